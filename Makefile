@@ -19,9 +19,8 @@ test: $(VENV)/.installed-collect $(VENV)/.installed-dev $(VENV)/.installed-dev-c
 test-without-torch: $(VENV)/.installed-dev
 	$(BIN)/pytest tests/selfother_stats tests/models tests/test_stacks.py
 
-bench: $(VENV)/.installed-bench
-	@$(BIN)/python benchmarks/import_speed.py
-	@$(BIN)/python benchmarks/analysis_speed.py
+bench: $(VENV)/.installed-bench $(VENV)/.installed-bench-collect
+	@$(BIN)/python benchmarks/every_speed.py
 
 calibrate: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/calibration.py

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from jinja2 import TemplateError
@@ -18,8 +18,7 @@ PLAIN_TEMPLATE = "User: {text}\nAssistant: "
 # Some templates print the day's date, which would make a resumed run read other prompts.
 FIXED_DATE = datetime(2025, 1, 1)
 _DATE_CALL = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
-MARKUP = ('"', "**")
-"""Chat models often open a quote, or bold type, before a word that they were offered."""
+REMEMBERED = 2048
 
 
 def shared_length(*sequences: Tokens) -> int:
@@ -42,6 +41,7 @@ class Chat:
         self.system_prompt = system_prompt
         self.template: str = tokenizer.get_chat_template() if tokenizer.chat_template else PLAIN_TEMPLATE
         self.has_system_role = self._has_system_role()
+        self.example = lru_cache(REMEMBERED)(self._example)
 
     def _apply(self, messages: list[dict[str, str]]) -> str:
         return str(
@@ -93,19 +93,14 @@ class Chat:
     def spellings(self, prompt: Prompt) -> list[list[Continuation]]:
         """For each answer, its distinct spellings, tokenised in context and scored from one common point."""
         context = self.render(prompt)
-        spelt = []
-        for answer in prompt.answers:
-            leads = ["", " "] if not context.endswith(" ") else [""] if answer.isdigit() else ["", *MARKUP]
-            # In lower case, the label A would be the article.
-            cases = dict.fromkeys([answer, answer.lower(), answer.capitalize()] if len(answer) > 1 else [answer])
-            spelt.append(dict.fromkeys(self._encode([context + lead + case for case in cases for lead in leads])))
+        spelt = [dict.fromkeys(self._encode([context + text for text in texts])) for texts in prompt.spellings(context)]
         sequences = [tokens for answer in spelt for tokens in answer]
         if len(set(sequences)) < len(sequences):
             raise InputError(f"The model's tokenizer cannot tell the answers {', '.join(prompt.answers)} apart.")
         start = shared_length(*self._encode([context]), *sequences)
         return [[Continuation(tokens, start) for tokens in answer] for answer in spelt]
 
-    def example(self, prompt: Prompt, answer: str) -> Continuation:
+    def _example(self, prompt: Prompt, answer: str) -> Continuation:
         """A training example. Only the answer is scored."""
         context = self.render(prompt)
         alone, answered = self._encode([context, context + answer])

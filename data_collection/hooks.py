@@ -1,4 +1,4 @@
-"""Add a vector to one module's output, or watch that output."""
+"""Change or watch what one module does, for a while."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,16 +6,32 @@ from typing import Any
 
 
 @contextmanager
-def editing(model: Any, site: str, edit: Callable[[Any], Any]) -> Iterator[None]:
-    """`edit` takes and returns the hidden states, of shape (1, tokens, width)."""
+def editing(module: Any, edit: Callable[[Any], Any]) -> Iterator[None]:
+    """`edit` takes and returns the module's output: hidden states of shape (1, tokens, width)."""
 
     def hook(_module: Any, _inputs: Any, output: Any) -> Any:
         return (edit(output[0]), *output[1:]) if isinstance(output, tuple) else edit(output)
 
-    with model.get_submodule(site).register_forward_hook(hook):
+    with module.register_forward_hook(hook):
         yield
 
 
-def adding(model: Any, site: str, vector: Any) -> Any:
+def editing_input(module: Any, edit: Callable[[Any], Any]) -> Any:
+    return module.register_forward_pre_hook(lambda _, inputs: (edit(inputs[0]), *inputs[1:]))
+
+
+def adding(module: Any, vector: Any) -> Any:
     """At every position, in training and in reading."""
-    return editing(model, site, lambda hidden: hidden + vector.to(hidden))
+    return editing(module, lambda hidden: hidden + vector.to(hidden))
+
+
+@contextmanager
+def replacing(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
+    own = vars(module).get("forward")  # a model that spans devices has one already
+    module.forward = forward
+    try:
+        yield
+    finally:
+        del module.forward
+        if own:
+            module.forward = own

@@ -1,6 +1,7 @@
 """Find a causal language model's layers, and their parts, whatever its architecture calls them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -12,20 +13,49 @@ from selfother_stats.study.schema import Training
 MLP_NAMES = ("mlp", "feed_forward", "ffn", "block_sparse_moe")
 
 
-def layer_names(model: Any, wanted: Sequence[int], setting: str) -> list[str]:
-    """Of the layers with these numbers, or of all."""
+def stack_name(model: Any) -> str | None:
+    """Of the list that holds the layers."""
     depth = getattr(model.config.get_text_config(), "num_hidden_layers", None)
-    stacks = [
+    stacks = (
         name
         for name, module in model.named_modules()
         if isinstance(module, torch.nn.ModuleList) and len(module) == depth
-    ]
-    if not (stacks := [name for name in stacks if "vision" not in name and "audio" not in name]):
+    )
+    return next((name for name in stacks if "vision" not in name and "audio" not in name), None)
+
+
+def layers_of(model: Any) -> list[Any]:
+    """Empty where they cannot be found."""
+    return list(model.get_submodule(name)) if (name := stack_name(model)) else []
+
+
+def mlp_of(layer: Any) -> str | None:
+    return next((name for name, _ in layer.named_children() if name in MLP_NAMES), None)
+
+
+def lowest_layer(model: Any, names: Iterable[str]) -> int:
+    """The first layer that holds one of these modules or weights; 0 if any lies outside the layers."""
+    pattern = re.compile(rf"(?:^|\.){re.escape(stack_name(model) or '?')}\.(\d+)(?:\.|$)")
+    return min((int(found[1]) if (found := pattern.search(name)) else 0 for name in names), default=0)
+
+
+def layer_names(model: Any, wanted: Sequence[int], setting: str) -> list[str]:
+    """Of the layers with these numbers, or of all."""
+    if not (stack := stack_name(model)):
         raise InputError(f"{setting}: this model's layers could not be found, so none can be singled out.")
-    assert depth
+    depth = len(model.get_submodule(stack))
     if beyond := [number for number in wanted if number >= depth]:
         raise InputError(f"{setting}: there is no layer {beyond[0]}. The model's are 0 to {depth - 1}.")
-    return [f"{stacks[0]}.{number}" for number in wanted or range(depth)]
+    return [f"{stack}.{number}" for number in wanted or range(depth)]
+
+
+def linear_sizes(model: Any) -> dict[str, tuple[int, int]]:
+    """The inputs and outputs of each linear map but the head."""
+    return {
+        name: (module.nx, module.nf) if isinstance(module, Conv1D) else (module.in_features, module.out_features)
+        for name, module in model.named_modules()
+        if isinstance(module, torch.nn.Linear | Conv1D) and module is not model.get_output_embeddings()
+    }
 
 
 def lora_targets(model: Any, settings: Training) -> str | list[str]:
@@ -53,6 +83,6 @@ def steering_site(model: Any, layer: int | None, site: str) -> str:
     name = names[len(names) // 2]
     if site == "layer":
         return name
-    if not (found := [part for part, _ in model.get_submodule(name).named_children() if part in MLP_NAMES]):
+    if not (part := mlp_of(model.get_submodule(name))):
         raise InputError("steering.site: this model's layers have no separate mlp. Use layer.")
-    return f"{name}.{found[0]}"
+    return f"{name}.{part}"

@@ -1,5 +1,6 @@
 """Make a run's adapters, unless the store has them already."""
 
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from selfother_stats.data_collection import steering, store
 from selfother_stats.data_collection.language_model import LanguageModel
 from selfother_stats.data_collection.layers import lora_targets, steering_site
 from selfother_stats.data_collection.reading import Advance
-from selfother_stats.data_collection.training import Step, train
+from selfother_stats.data_collection.training import Step, training
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import Example
 from selfother_stats.materials.runs import EXAMPLE_COST, Checkpoint, Run, plan_runs
@@ -26,19 +27,20 @@ class Maker:
         self.runs = plan_runs(study)
         regimes = {run.regime for run in self.runs}
         if regimes - {"steering"}:
-            lora_targets(base.model, study.training)
-        self.site = (
-            steering_site(base.model, study.steering.layer, study.steering.site) if "steering" in regimes else ""
-        )
+            lora_targets(base.source.skeleton, study.training)
+        self.site = ""
+        if "steering" in regimes:
+            self.site = steering_site(base.source.skeleton, study.steering.layer, study.steering.site)
+        self.examples, self.folders = lru_cache(4)(self._examples), cache(self._folders)
 
-    def examples(self, run: Run) -> list[list[Example]]:
+    def _examples(self, run: Run) -> list[list[Example]]:
         return [] if (run.regime, run.arm) == ("steering", "control") else batches(run, self.study, self.wording)
 
     def _steered_with(self, run: Run) -> list[Run]:
         """A seed's vectors are matched in length, so each depends on all the treated arms."""
         return [each for each in self.runs if (each.regime, each.seed) == ("steering", run.seed)]
 
-    def folders(self, run: Run) -> dict[Checkpoint, Path]:
+    def _folders(self, run: Run) -> dict[Checkpoint, Path]:
         settings, study = self.study.training, self.study
         if run.regime == "steering":
             steps = [step for each in self._steered_with(run) for step in self.examples(each)]
@@ -65,12 +67,13 @@ class Maker:
             return
         steps, trace = self.examples(run)[: max(missing)], []
         beta = self.study.dpo.beta if run.regime == "dpo" else None
-        for model, step in train(self.base, steps, self.study.training, run.init_seed, beta):
-            trace.append(step)
-            if len(trace) in missing:
-                remove(missing[len(trace)])  # what is left of an adapter that lost a file
-                store.save_adapter(model, trace, self.base.setup, missing[len(trace)])
-            advance(f"training {run.name}", EXAMPLE_COST * len(steps[0]))
+        with training(self.base, steps, self.study.training, run.init_seed, beta) as (model, descent):
+            for step in descent:
+                trace.append(step)
+                if len(trace) in missing:
+                    remove(missing[len(trace)])  # what is left of an adapter that lost a file
+                    store.save_adapter(model, trace, self.base.setup, missing[len(trace)])
+                advance(f"training {run.name}", EXAMPLE_COST * len(steps[0]))
 
     def _make_vectors(self, run: Run, advance: Advance) -> None:
         runs = self._steered_with(run)

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from selfother_stats.data_collection.chat import Chat
-from selfother_stats.data_collection.scoring import Read
+from selfother_stats.data_collection.tables import Read
 from selfother_stats.materials.prompts import Example, Prompt
-from selfother_stats.trials.schema import ANSWER, Trials
 
 
 def rendering(chat: Chat, prompt: Prompt, example: Example | None) -> Iterator[str]:
@@ -18,11 +17,6 @@ def rendering(chat: Chat, prompt: Prompt, example: Example | None) -> Iterator[s
         trained = [chat.tokenizer.decode([token]) for token in tokens.tokens[tokens.start :]]
         more = f" and {len(trained) - 12} more" * (len(trained) > 12)
         yield f"Of a training example's {len(tokens.tokens)} tokens, these are trained: {trained[:12]}{more}"
-
-
-def answer_masses(untrained: Trials) -> str:
-    masses = [f"{name.replace('_', ' ')} {untrained[name]['answer_mass'].mean():.2f}" for name in ANSWER]
-    return f"The untrained model's mean probability on the allowed answers: {', '.join(masses)}"
 
 
 def logit_change(base: Sequence[list[Read]], adapted: Sequence[list[Read]]) -> float:

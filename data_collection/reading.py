@@ -1,63 +1,75 @@
-"""Read adapters into rows of the trials, taking from the store whatever was read before."""
+"""Read adapters, taking from the store whatever was read before."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from selfother_stats.data_collection import store
 from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.scoring import Read, read
-from selfother_stats.data_collection.tables import Row, prompt_rows, trial_rows
-from selfother_stats.materials.prompts import Item, Prompt
-from selfother_stats.trials.schema import Trials, make_trials
+from selfother_stats.data_collection.scoring import Questionnaire
+from selfother_stats.data_collection.tables import Asked, Read, Tables, trial_rows
+from selfother_stats.materials.prompts import Prompt
+from selfother_stats.trials.schema import Trials
 
 Advance = Callable[[str, float], None]
-Asked = Sequence[tuple[str, list[Item]]]
-"""Lists of items, each with the table that it goes to. A list is read and stored as one piece."""
 
 
 class Reader:
     def __init__(self, base: LanguageModel, folder: Path) -> None:
-        self.base, self.store = base, store.Store(folder, base.identity, base.setup)
-        self.setups: list[store.Setup] = []
-        self.rows: dict[str, list[Row]] = defaultdict(list)
-        self.shown: dict[Prompt, None] = {}
+        self.base = base
+        self.store = store.Store(folder, base.identity, base.device_type, base.study.compute.pack_tokens)
+        self._questionnaires: dict[tuple[Prompt, ...], Questionnaire] = {}
 
-    def reads_left(self, adapter: Path | None, asked: Asked) -> int:
+    def _missing(self, adapter: Path | None, asked: Asked) -> list[list[Prompt]]:
         made = adapter is None or store.has_weights(adapter)
         lists = [[item.prompt for item in items] for _, items in asked]
-        return sum(len(prompts) for prompts in lists if not (made and self.store.reads_file(adapter, prompts).exists()))
+        return [some for some in lists if not (made and store.load_reads(self.store.reads_file(adapter, some)))]
 
-    def read(self, name: str, adapter: Path | None, asked: Asked, advance: Advance) -> list[list[Read]]:
-        found = []
-        for table, items in asked:
-            found.append(self._reads(name, adapter, [item.prompt for item in items], advance))
-            self.rows[table] += trial_rows(table, name, items, found[-1])
-        return found
+    def reads_left(self, adapter: Path | None, asked: Asked) -> int:
+        return sum(map(len, self._missing(adapter, asked)))
 
-    def _reads(self, name: str, adapter: Path | None, prompts: list[Prompt], advance: Advance) -> list[Read]:
-        path = self.store.reads_file(adapter, prompts)
-        if (stored := store.load_reads(path)) is None:
+    def read(self, name: str, adapter: Path | None, asked: Asked, advance: Advance) -> None:
+        """Into the store."""
+        if not (missing := self._missing(adapter, asked)):
+            return
 
-            def advance_share(share: float) -> None:
-                advance(f"reading {name}", share * len(prompts))
+        def advance_share(count: int, share: float) -> None:
+            advance(f"reading {name}", share * count)
 
-            with self.base.adapted(adapter) as model:
-                reads = read(model, self.base.chat, prompts, self.base.pack_tokens, advance_share)
-            stored = reads, self.base.setup
-            store.save_reads(*stored, path)
-        self.setups.append(stored[1])
-        self.shown |= dict.fromkeys(prompts)
-        return stored[0]
+        with self.base.adapted(adapter) as lowest:
+            for prompts in missing:
+                if (key := tuple(prompts)) not in self._questionnaires:
+                    self._questionnaires[key] = Questionnaire(self.base.chat, prompts)
+                same = lowest if self.base.choice.shares_layers else 0
+                reads = self._questionnaires[key].read(self.base.passes, partial(advance_share, len(prompts)), same)
+                store.save_reads(reads, self.base.setup, self.store.reads_file(adapter, prompts))
+
+    def stored(self, adapter: Path | None, asked: Asked) -> list[tuple[list[Read], store.Setup]]:
+        found = [store.load_reads(self.store.reads_file(adapter, [item.prompt for item in some])) for _, some in asked]
+        assert all(found)
+        return [each for each in found if each]
+
+
+class Record(Tables):
+    """Trials put together from the store. That needs no weights."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__()
+        self.reader = reader
+        self.setups: dict[str, store.Setup] = {}
+
+    def made_with(self, setup: store.Setup) -> None:
+        self.setups.setdefault(str(setup), setup)
+
+    def add_reads(self, name: str, adapter: Path | None, asked: Asked) -> list[list[Read]]:
+        found = self.reader.stored(adapter, asked)
+        for (table, items), (reads, setup) in zip(asked, found, strict=True):
+            self.add(table, trial_rows(table, name, items, reads), (item.prompt for item in items))
+            self.made_with(setup)
+        return [reads for reads, _ in found]
 
     def trials(self, metadata: dict[str, Any]) -> Trials:
-        provenance = {
-            **self.base.identity,
-            "rendered_prompt": self.base.chat.render(next(iter(self.shown))),
-            "setups": list({str(setup): setup for setup in self.setups}.values()),
-        }
-        tables = {**self.rows, "prompts": prompt_rows(self.shown)}
-        return make_trials({name: pd.DataFrame(rows) for name, rows in tables.items()}, metadata | provenance)
+        base = self.reader.base
+        seen = {"rendered_prompt": base.chat.render(next(iter(self.shown))), "setups": list(self.setups.values())}
+        return super().trials(metadata | base.identity | seen)

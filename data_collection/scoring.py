@@ -1,6 +1,5 @@
 """Exact reads: the probability of each whole allowed answer."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,84 +9,98 @@ import torch
 from scipy.special import logsumexp
 
 from selfother_stats._errors import InputError
-from selfother_stats.data_collection.chat import Chat, Continuation, Tokens
-from selfother_stats.data_collection.token_tree import Pack, make_packs
+from selfother_stats.data_collection.chat import Chat
+from selfother_stats.data_collection.passes import Lower, Passes
+from selfother_stats.data_collection.tables import Read
+from selfother_stats.data_collection.token_tree import END, Scored, scored
 from selfother_stats.materials.prompts import Prompt
 
-Advance = Callable[[float], None]
+ANSWERS_A_TREE = 1024
+"""Prompts are tokenised a tree at a time, so that memory does not grow with their number."""
+SHARED_BYTES = 2**29
+"""The most that the states of shared lower layers may take, for one list of prompts."""
 
 
-@dataclass(frozen=True)
-class Read:
-    probabilities: list[float]
-    """Of the prompt's answers, renormalised."""
-    mass: float
-    """Their sum before renormalising."""
+@dataclass
+class _Part:
+    prompts: list[int]
+    steps: Scored
+    spellings: np.ndarray
+    """How many each answer has."""
+    lower: Lower | None = None
 
 
-def log_probabilities(model: Any, pack: Pack, nodes: Sequence[int]) -> Any:
-    """Float32 log-probabilities of the token after each of `nodes`."""
-    device = model.device
-    inputs = {"input_ids": torch.tensor([pack.tokens], device=device), "use_cache": False}
-    if not pack.is_chain:
-        blocked = torch.from_numpy(~pack.ancestors()).to(device)
-        mask = torch.zeros(blocked.shape, dtype=model.dtype, device=device)
-        inputs["attention_mask"] = mask.masked_fill_(blocked, torch.finfo(model.dtype).min)[None, None]
-        inputs["position_ids"] = torch.tensor([pack.positions], device=device)
-    keep = torch.tensor(nodes, device=device)
-    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
-    if "logits_to_keep" in inspect.signature(inner.forward).parameters:
-        logits = model(**inputs, logits_to_keep=keep).logits[0]
-    else:
-        logits = model(**inputs).logits[0, keep]
-    return torch.log_softmax(logits.float(), dim=-1)
+class Questionnaire:
+    """Prompts, tokenised once, to be put to any number of adapters."""
+
+    def __init__(self, chat: Chat, prompts: Sequence[Prompt]) -> None:
+        self.chat, self.prompts = chat, prompts
+        order = sorted(range(len(prompts)), key=lambda at: (prompts[at].history, prompts[at].text))
+        tree_of = np.cumsum([len(prompts[at].answers) for at in order]) // ANSWERS_A_TREE
+        self.parts = [self._part(some.tolist()) for some in np.split(order, np.flatnonzero(np.diff(tree_of)) + 1)]
+        self.tokens = sum(len(part.steps.tree) for part in self.parts)
+
+    def _part(self, some: list[int]) -> _Part:
+        answers = [answer for at in some for answer in self.chat.spellings(self.prompts[at])]
+        steps = scored([spelling for answer in answers for spelling in answer], complete=True)
+        return _Part(some, steps, np.array(list(map(len, answers))))
+
+    def read(self, passes: Passes, advance: Callable[[float], None] = lambda share: None, same: int = 0) -> list[Read]:
+        """The first `same` layers are the base model's, so their work may be kept for the next adapter."""
+        ends = word_ends(self.chat, passes.model)
+        reads: dict[int, Read] = {}
+        room = SHARED_BYTES // (passes.model.get_output_embeddings().weight.shape[1] * passes.model.dtype.itemsize)
+        for part in self.parts:
+            room -= len(part.steps.tree)
+            if not same or room < 0:
+                part.lower = None
+            elif not part.lower or part.lower.layer != same:
+                part.lower = Lower(same)
+            values = step_scores(passes, part.steps, ends, part.lower, lambda tokens: advance(tokens / self.tokens))
+            scores = np.bincount(part.steps.owners, values)
+            answers = np.logaddexp.reduceat(scores, np.cumsum(part.spellings) - part.spellings)
+            cuts = np.cumsum([len(self.prompts[at].answers) for at in part.prompts])[:-1]
+            for at, logs in zip(part.prompts, np.split(answers, cuts), strict=True):
+                reads[at] = _read(self.prompts[at], logs)
+        return [reads[at] for at in range(len(reads))]
 
 
-def read(
-    model: Any, chat: Chat, prompts: Sequence[Prompt], pack_tokens: int, advance: Advance = lambda share: None
-) -> list[Read]:
-    """Read every prompt. With `pack_tokens` 0, each spelling of each answer is a plain forward pass."""
-    spelt = [chat.spellings(prompt) for prompt in prompts]
-    wanted = [spelling for prompt in spelt for answer in prompt for spelling in answer]
-    scores = _complete_scores(model, chat, wanted, pack_tokens, advance)
-    reads = []
-    for prompt, answers in zip(prompts, spelt, strict=True):
-        logs = np.array([np.logaddexp.reduce([scores[spelling] for spelling in answer]) for answer in answers])
-        total = logsumexp(logs)
-        if not np.isfinite(total):
-            raise InputError(
-                f"The model gave no finite probability to any answer of {prompt.text!r}. "
-                "Try model.dtype: float32, or a lower training.learning_rate."
-            )
-        reads.append(Read(np.exp(logs - total).tolist(), min(float(np.exp(total)), 1.0)))
-    return reads
+def word_ends(chat: Chat, model: Any) -> Any:
+    """1 for each token that does not continue a word, and 0 for the others."""
+    head = model.get_output_embeddings().weight
+    ends = torch.ones(len(head), device=head.device)
+    ends[[token for token in chat.word_continuers if token < len(ends)]] = 0
+    return ends
 
 
-@torch.no_grad()
-def _complete_scores(
-    model: Any, chat: Chat, wanted: list[Continuation], pack_tokens: int, advance: Advance
-) -> dict[Continuation, float]:
-    """log P(the scored tokens, and then a token that does not continue the word)."""
-    starts: dict[Tokens, set[int]] = {}
-    for spelling in wanted:
-        starts.setdefault(spelling.tokens, set()).add(spelling.start)
-    continuers = torch.tensor(chat.word_continuers, device=model.device, dtype=torch.long)
-    scores: dict[Continuation, float] = {}
-    for pack in make_packs(starts, pack_tokens):
-        nodes = sorted({node for tokens, path in pack.paths.items() for node in path[min(starts[tokens]) - 1 :]})
-        row = {node: index for index, node in enumerate(nodes)}
-        logs = log_probabilities(model, pack, nodes)
-        steps = [
-            (Continuation(tokens, start), row[path[at - 1]], tokens[at])
-            for tokens, path in pack.paths.items()
-            for start in starts[tokens]
-            for at in range(start, len(tokens))
-        ]
-        picked = logs[[step[1] for step in steps], [step[2] for step in steps]].tolist()
-        ends = logs.index_fill_(1, continuers[continuers < logs.shape[1]], -torch.inf).logsumexp(dim=1).tolist()
-        for tokens, path in pack.paths.items():
-            scores |= {Continuation(tokens, start): ends[row[path[-1]]] for start in starts[tokens]}
-        for (spelling, _, _), value in zip(steps, picked, strict=True):
-            scores[spelling] += value
-        advance(len(pack.paths) / len(starts))
-    return scores
+def step_scores(
+    passes: Passes,
+    steps: Scored,
+    ends: Any,
+    lower: Lower | None = None,
+    advance: Callable[[int], None] = lambda _: None,
+) -> np.ndarray:
+    """The log-probability of each step."""
+    values, reached = np.zeros(len(steps.nodes)), 0
+
+    def use(nodes: np.ndarray, logs: Any) -> None:
+        nonlocal reached
+        here = np.flatnonzero(np.isin(steps.nodes, nodes))
+        rows, tokens = nodes.searchsorted(steps.nodes[here]), steps.tokens[here]
+        following = logs[rows, tokens].cpu().numpy()
+        ended = torch.mv(logs.exp_(), ends.to(logs.device)).log().cpu().numpy()
+        values[here] = np.where(tokens == END, ended[rows], following)
+        advance(passes.nodes[-1] + 1 - reached)
+        reached = passes.nodes[-1] + 1
+
+    passes.sweep(steps.tree, np.unique(steps.nodes), use, lower)
+    return values
+
+
+def _read(prompt: Prompt, logs: np.ndarray) -> Read:
+    if not np.isfinite(total := logsumexp(logs)):
+        raise InputError(
+            f"The model gave no finite probability to any answer of {prompt.text!r}. "
+            "Try model.dtype: float32, or a lower training.learning_rate."
+        )
+    return Read(np.exp(logs - total).tolist(), min(float(np.exp(total)), 1.0))

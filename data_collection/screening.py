@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from selfother_stats._progress import progress
-from selfother_stats.data_collection.language_model import load_model
-from selfother_stats.data_collection.reading import Asked, Reader
-from selfother_stats.data_collection.runner import working_in
+from selfother_stats.data_collection.language_model import LanguageModel
+from selfother_stats.data_collection.reading import Reader, Record
+from selfother_stats.data_collection.runner import naming_memory
+from selfother_stats.data_collection.tables import Asked
 from selfother_stats.gates.screening import chosen_format, judge_formats
 from selfother_stats.materials.offers import Offer, graded_offers, held_out_offers
 from selfother_stats.materials.prompts import Item, choice_items, study_items
@@ -32,16 +33,17 @@ def screen_model(
     asked += [(table, items) for table, items in study_items(study, wording).items() if table != "choices"]
     metadata = {"study": study.resolved(), "probe_hash": wording.probe_hash, "construct": construct_folder(study).name}
 
-    with working_in(folder):
-        base = load_model(study, [item.prompt for _, items in asked for item in items])
+    reader = Reader(LanguageModel(study, [item.prompt for _, items in asked for item in items]), folder)
 
-        def read(lists: Asked) -> Trials:
-            reader = Reader(base, folder)
-            reader.rows["adapters"].append({"adapter": "base", "role": "base"})
-            with progress(reader.reads_left(None, lists)) as advance:
-                reader.read("base", None, lists, advance)
-            return reader.trials(metadata)
+    def read(lists: Asked) -> Trials:
+        with progress(reader.reads_left(None, lists)) as advance:
+            reader.read("base", None, lists, advance)
+        record = Record(reader)
+        record.add("adapters", [{"adapter": "base", "role": "base"}])
+        record.add_reads("base", None, lists)
+        return record.trials(metadata)
 
+    with naming_memory():
         trials = read(asked)
         best = chosen_format(judge_formats(trials["choices"], study.gates))
         return trials, read([("choices", _items(study, best, fresh))]) if best else None

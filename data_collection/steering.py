@@ -8,8 +8,7 @@ import torch
 from selfother_stats.data_collection.chat import Continuation
 from selfother_stats.data_collection.hooks import editing
 from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.scoring import log_probabilities
-from selfother_stats.data_collection.token_tree import make_packs
+from selfother_stats.data_collection.states import states_at
 from selfother_stats.data_collection.training import Batches, Step, descend, supervised
 from selfother_stats.materials.prompts import Example
 
@@ -21,31 +20,15 @@ def learned_vector(
 ) -> tuple[Any, list[Step]]:
     """From zero, by the supervised loss. It is learnt in units of the site's activations, whose size varies widely."""
     first = batches[0][0]
-    (states,) = _states(base, site, [base.chat.example(first.prompt, first.answer)]).values()
+    (states,) = states_at(base.passes, [site], [Continuation(base.chat.example(first.prompt, first.answer).tokens, 0)])
+    states = states[0]
     unit = float(states.square().mean(dim=1).sqrt().median())
     vector, trace = torch.zeros(states.shape[1], device=base.model.device, requires_grad=True), []
-    with editing(base.model, site, lambda hidden: hidden + (unit * vector).to(hidden)):
-        for step in descend(base.model, [vector], batches, supervised(base), rate, clip):
+    with editing(base.model.get_submodule(site), lambda hidden: hidden + (unit * vector).to(hidden)):
+        for step in descend(base, [vector], batches, supervised(base), rate, clip):
             trace.append(step)
             advance()
     return unit * vector.detach().cpu(), trace
-
-
-@torch.no_grad()
-def _states(base: LanguageModel, site: str, wanted: Sequence[Continuation]) -> dict[Continuation, Any]:
-    """The site's output at each token of each sequence."""
-    seen, states = [], {}
-
-    def watch(hidden: Any) -> Any:
-        seen.append(hidden[0].float().cpu())
-        return hidden
-
-    with editing(base.model, site, watch):
-        for pack in make_packs((one.tokens for one in wanted), base.pack_tokens):
-            log_probabilities(base.model, pack, [0])
-            hidden = seen.pop()
-            states.update({one: hidden[path] for one in wanted if (path := pack.paths.get(one.tokens))})
-    return states
 
 
 def contrast_vector(base: LanguageModel, site: str, examples: Sequence[Example]) -> Any:
@@ -53,10 +36,9 @@ def contrast_vector(base: LanguageModel, site: str, examples: Sequence[Example])
     gaps = []
     for start in range(0, len(examples), EXAMPLES_AT_ONCE):
         some = examples[start : start + EXAMPLES_AT_ONCE]
-        answers = [[base.chat.example(one.prompt, one.answer) for one in (each, each.swapped())] for each in some]
-        states = _states(base, site, [one for pair in answers for one in pair])
-        means = {one: hidden[one.start :].mean(dim=0) for one, hidden in states.items()}
-        gaps += [means[own] - means[opposite] for own, opposite in answers]
+        answers = [base.chat.example(one.prompt, one.answer) for each in some for one in (each, each.swapped())]
+        means = torch.stack([states[0].mean(dim=0) for states in states_at(base.passes, [site], answers)])
+        gaps += means[::2] - means[1::2]
     return torch.stack(gaps).mean(dim=0)
 
 

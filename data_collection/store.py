@@ -13,23 +13,28 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from selfother_stats._files import atomic, digest, file_digest, write_json
-from selfother_stats.data_collection.scoring import Read
+from selfother_stats.data_collection.tables import Read
 from selfother_stats.materials.checks import ADAPTER_FILES
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.materials.runs import Checkpoint, Run
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 """Raise this when a change to the code would alter a trained adapter or a read."""
 VECTOR, SITE, TRACE = "vector.safetensors", "steering.json", "training.json"
 Setup = dict[str, str]
 
 
 class Store:
-    def __init__(self, folder: Path, identity: dict[str, Any], setup: Setup) -> None:
+    def __init__(self, folder: Path, identity: dict[str, Any], device_type: str, pack_tokens: int) -> None:
         self.folder = folder
         self.model_key = digest([METHOD_VERSION, identity])
-        # In bfloat16 the device and the packing move a rating noticeably, so one study's reads must share them.
-        self.rounding = None if identity["dtype"] == "float32" else [setup["device"], setup["path"]]
+        self.is_exact = identity["dtype"] == "float32" and not identity["quantisation"]
+        self.device_type, self.pack_tokens = device_type, pack_tokens
+
+    @property
+    def rounding(self) -> list[Any] | None:
+        """Below float32 the device and the packing move a rating noticeably, so one study's reads must share them."""
+        return None if self.is_exact else [self.device_type, self.pack_tokens]
 
     def adapter_folder(self, run: Run, point: Checkpoint, batches: Sequence[Sequence[Example]], how: Any) -> Path:
         """`how` holds the settings that act other than through the examples."""

@@ -1,16 +1,28 @@
 """Turn reads into rows of the trials."""
 
 import json
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from selfother_stats.data_collection.scoring import Read
 from selfother_stats.materials.prompts import Item, Prompt
-from selfother_stats.trials.schema import ANSWER, LEVEL
+from selfother_stats.trials.schema import ANSWER, LEVEL, Trials, make_trials
 
 Row = dict[str, Any]
+Asked = Sequence[tuple[str, list[Item]]]
+"""Lists of items, each with the table that it goes to. A list is read and stored as one piece."""
+
+
+@dataclass(frozen=True)
+class Read:
+    probabilities: list[float]
+    """Of the prompt's answers, renormalised."""
+    mass: float
+    """Their sum before renormalising."""
 
 
 def trial_rows(table: str, adapter: str, items: list[Item], reads: list[Read]) -> list[Row]:
@@ -26,13 +38,26 @@ def trial_rows(table: str, adapter: str, items: list[Item], reads: list[Read]) -
     return rows
 
 
-def prompt_rows(prompts: Iterable[Prompt]) -> list[Row]:
-    return [
-        {
-            "prompt": prompt.id,
-            "text": "".join(f"[{role}] {text}\n" for role, text in prompt.history) + prompt.text,
-            "prefill": prompt.prefill,
-            "answers": json.dumps(prompt.answers),
-        }
-        for prompt in dict.fromkeys(prompts)
-    ]
+class Tables:
+    """The trials so far. Rows become columns at once, which take a tenth of the memory."""
+
+    def __init__(self) -> None:
+        self.parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        self.shown: dict[Prompt, None] = {}
+
+    def add(self, table: str, rows: list[Row], prompts: Iterable[Prompt] = ()) -> None:
+        self.parts[table] += [pd.DataFrame(rows)] * bool(rows)
+        self.shown |= dict.fromkeys(prompts)
+
+    def trials(self, metadata: dict[str, Any]) -> Trials:
+        prompts = pd.DataFrame(
+            {
+                "prompt": prompt.id,
+                "text": "".join(f"[{role}] {text}\n" for role, text in prompt.history) + prompt.text,
+                "prefill": prompt.prefill,
+                "answers": json.dumps(prompt.answers),
+            }
+            for prompt in self.shown
+        )
+        tables = {name: pd.concat(parts, ignore_index=True) for name, parts in self.parts.items() if parts}
+        return make_trials(tables | {"prompts": prompts}, metadata)

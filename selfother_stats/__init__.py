@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from selfother_stats.cli.pooling import pool
     from selfother_stats.cli.redrawing import figures, redraw
     from selfother_stats.cli.registering import register
-    from selfother_stats.cli.running import collect, run
+    from selfother_stats.cli.running import collect, collect_shard, dry_run, run
     from selfother_stats.cli.screening import screen
     from selfother_stats.gates.screening import Screen
     from selfother_stats.planning.power import Power
@@ -30,6 +30,8 @@ __all__ = [
     "StoppedAtGate",
     "analyze",
     "collect",
+    "collect_shard",
+    "dry_run",
     "export",
     "figures",
     "import_trials",
@@ -52,6 +54,8 @@ _HOMES = {
     "StoppedAtGate": "_errors",
     "analyze": "cli.analyzing",
     "collect": "cli.running",
+    "collect_shard": "cli.running",
+    "dry_run": "cli.running",
     "export": "cli.exchanging",
     "figures": "cli.redrawing",
     "import_trials": "cli.exchanging",

@@ -28,7 +28,16 @@ from selfother_stats.trials.merging import design_hash
 from selfother_stats.trials.schema import Trials
 
 COPIED = ["study_hash", "probe_hash", "model", "revision", "n_parameters", "construct", "dtype"]
-COPIED += ["exploratory", "stopped_at_gate", "simulation", "planted", "measured", "control_data"]
+COPIED += [
+    "exploratory",
+    "stopped_at_gate",
+    "simulation",
+    "planted",
+    "measured",
+    "control_data",
+    "quantisation",
+    "served",
+]
 
 
 def analyse(

@@ -9,7 +9,7 @@ from selfother_stats._files import PathLike
 from selfother_stats._progress import say
 from selfother_stats.analysis.options import study_for
 from selfother_stats.analysis.results import Results, save_results
-from selfother_stats.cli.folders import RESULT_FILES, locked, set_aside
+from selfother_stats.cli.folders import RESULT_FILES, locked, set_aside_unless
 from selfother_stats.registration.record import entries_of
 from selfother_stats.registration.status import registration_status
 from selfother_stats.study.loading import StudyLike, load_study
@@ -61,11 +61,10 @@ def analyze_into(
 
 def save_into(folder: Path, results: Results) -> None:
     """Results of other data or other options are set aside first."""
-    try:
+
+    def same() -> bool:
         old = json.loads((folder / "results.json").read_bytes())
-        same = all(old.get(key) == results.summary.get(key) for key in ("provenance", "options", "registration"))
-    except (OSError, ValueError, AttributeError):
-        same = False
-    if not same:
-        set_aside(folder, RESULT_FILES)
+        return all(old.get(key) == results.summary.get(key) for key in ("provenance", "options", "registration"))
+
+    set_aside_unless(same, folder, RESULT_FILES)
     save_results(results, folder)

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -67,15 +68,33 @@ def screen(
 @app.command()
 def run(
     study: StudyName,
-    output: Folder,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
+    ] = None,
     no_analyze: Annotated[bool, typer.Option("--no-analyze", help="Stop at trials.nc.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only print the adapters, tokens, memory and disk.")
+    ] = False,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Run the model in SLURM jobs, and wait for them.")] = False,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do only share I of N, counted from 1.")] = None,
 ) -> None:
     """Apply the gates, train, read, analyse and report. Run it again to resume."""
-    if no_analyze:
-        api.collect(study, output)
+    if dry_run:
+        for need, amount, unit in api.dry_run(study).itertuples():
+            print(f"{need:<20} {amount:>15,.{(2 if amount < 10 else 1) * unit.startswith('GB')}f}  {unit}".rstrip())
+    elif output is None:
+        raise InputError("Name the folder to write to, with -o DIR.")
+    elif shard is not None:
+        if slurm or not (found := re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard)):
+            raise InputError(f"--shard {shard}: write it as I/N, such as 1/4, and without --slurm.")
+        left = api.collect_shard(study, output, int(found[1]), int(found[2]))
+        others = f"{left} tasks of other shards are not. Once they are" if left else "So are all the others. Now"
+        print(f"Shard {shard} is done. {others}, run the same command without --shard.")
+    elif no_analyze:
+        api.collect(study, output, slurm=slurm)
         print(f"Trials: {output / 'trials.nc'}")
     else:
-        print(f"{api.run(study, output)}\n\nReport: {output / 'report.html'}")
+        print(f"{api.run(study, output, slurm=slurm)}\n\nReport: {output / 'report.html'}")
 
 
 @app.command()

@@ -11,7 +11,7 @@ import xarray as xr
 from selfother_stats._errors import InputError
 from selfother_stats._files import PathLike, filling
 from selfother_stats._progress import say
-from selfother_stats.cli.folders import set_aside
+from selfother_stats.cli.folders import set_aside_unless
 from selfother_stats.cli.registering import attachment_for
 from selfother_stats.exchange import kit, tidy_folder
 from selfother_stats.exchange.grid import sheet_names
@@ -73,13 +73,12 @@ def import_into(
     given = {name: table for name, table in tables.items() if table is not None}
     imported = _read(None if source is None else Path(source).expanduser(), given, scale, map_file, study)
     if target:
-        try:
+
+        def same() -> bool:
             old = load_trials(target)
-            same = (old.content_hash(), old.metadata) == (imported.trials.content_hash(), imported.trials.metadata)
-        except InputError:
-            same = False
-        if not same:
-            set_aside(target.parent, [target.name])
+            return (old.content_hash(), old.metadata) == (imported.trials.content_hash(), imported.trials.metadata)
+
+        set_aside_unless(same, target.parent, [target.name])
         write_tree(to_tree(imported.trials), target)
     return imported
 

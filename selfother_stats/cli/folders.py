@@ -1,7 +1,7 @@
 """Output folders: one process at a time, and nothing overwritten that differs."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -16,24 +16,37 @@ def report_files(stem: str) -> tuple[str, ...]:
     return f"{stem}.html", f"{stem}.md", f"{stem}-figures", f"{stem}-tables"
 
 
+SHARDS_START_SECONDS = 10
 RESULT_FILES = ("results.json", "posterior.nc", *report_files("report"))
 
 
 @contextmanager
-def locked(path: PathLike) -> Iterator[Path]:
-    """The folder, for this process alone. The system frees the lock when a process dies, however it dies."""
+def locked(path: PathLike, shard: str | None = None) -> Iterator[Path]:
+    """The folder, for this process alone or for shards. The system frees the lock however a process dies."""
     folder = make_folder(path)
-    lock = FileLock(folder / ".lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"{folder} is in use by another selfother process. Wait for it, or use another folder."
-        ) from None
-    try:
+    # A shard holds the folder's own lock only while it takes its own, so shards that start together wait a moment.
+    with ExitStack() as whole, ExitStack() as own:
+        try:
+            whole.enter_context(FileLock(folder / ".lock", timeout=SHARDS_START_SECONDS if shard else 0))
+            if shard:
+                own.enter_context(FileLock(make_folder(folder / ".locks") / f"shard-{shard}", timeout=0))
+                whole.close()
+            for other in () if shard else folder.glob(".locks/shard-*"):
+                with FileLock(other, timeout=0):
+                    pass
+        except Timeout:
+            raise InputError(
+                f"{folder} is in use by another selfother process. Wait for it, or use another folder."
+            ) from None
         yield folder
-    finally:
-        lock.release()
+
+
+def set_aside_unless(same: Callable[[], bool], folder: Path, names: Iterable[str]) -> None:
+    """`same` compares the old files with the new ones. Files that it cannot read are not the same."""
+    with suppress(OSError, ValueError, AttributeError):
+        if same():
+            return
+    set_aside(folder, names)
 
 
 def set_aside(folder: Path, names: Iterable[str]) -> None:

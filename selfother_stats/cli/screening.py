@@ -10,8 +10,8 @@ from typing import Any
 from selfother_stats._errors import InputError, suggest
 from selfother_stats._files import PathLike, digest, write_json
 from selfother_stats.analysis.results import plain
-from selfother_stats.cli.folders import locked, report_files, set_aside
-from selfother_stats.cli.running import require_torch
+from selfother_stats.cli.folders import locked, report_files, set_aside_unless
+from selfother_stats.cli.running import require_weights
 from selfother_stats.gates.screening import FORMAT, FORMAT_VERSION, Screen, judge_model
 from selfother_stats.materials.wording import construct_folder, format_names, load_wording
 from selfother_stats.study.loading import StudyLike, load_study
@@ -46,7 +46,7 @@ def screen(
     count = validate({"count": offers}, Offers, "offers").count
     plan = _for_screening(plan, asked[0])
     wording = load_wording(plan)
-    require_torch()
+    require_weights(plan, "screen")
     from selfother_stats.data_collection.screening import screen_model
 
     with locked(output) as folder:
@@ -88,11 +88,6 @@ def _of_model(study: Study, name: str) -> Study:
 def _write(summary: dict[str, Any], folder: Path) -> None:
     from selfother_stats.report.screen_report import screen_document
 
-    try:
-        same = json.loads((folder / "screen.json").read_bytes()) == summary
-    except (OSError, ValueError):
-        same = False
-    if not same:
-        set_aside(folder, SCREEN_FILES)
+    set_aside_unless(lambda: json.loads((folder / "screen.json").read_bytes()) == summary, folder, SCREEN_FILES)
     write_json(folder / "screen.json", summary)
     screen_document(summary).write(folder / "screen")

@@ -25,16 +25,13 @@ INSTRUCTIONS = Path(__file__).parent / "kit_instructions.md"
 def write_kit(study: Study, wording: Wording, registration: dict[str, Any], folder: Path) -> None:
     """A hosted service cannot begin a reply for the model, so these prompts have no prefill."""
     check_study(study, wording)
-    if study.adapters or study.design.regimes != ("supervised",):
+    if study.listed or study.design.regimes != ("supervised",):
         raise InputError(
             "A kit holds supervised training only. Set design.regimes: [supervised], and list no adapters."
         )
 
     def messages(prompt: Prompt, *answer: str) -> list[dict[str, str]]:
-        turns = [*prompt.history, ("user", prompt.text), *(("assistant", text) for text in answer)]
-        if study.model.system_prompt and turns[0][0] != "system":
-            turns.insert(0, ("system", study.model.system_prompt))
-        return [{"role": role, "content": text} for role, text in turns]
+        return prompt.messages(study.model.system_prompt, *answer)
 
     items = {
         table: [(replace(item.prompt, prefill=""), item.columns) for item in some]

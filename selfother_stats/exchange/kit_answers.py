@@ -107,10 +107,7 @@ def _answered(name: str, asked: pd.DataFrame, table: Table) -> pd.DataFrame:
     rows = asked.merge(table.rows[["id", "answer"]].astype({"id": asked["id"].dtype}), on="id")
 
     def read(reply: str, allowed: str) -> float:
-        answers = json.loads(allowed)
-        if len(answers) > 2:
-            return replies.rating_in(reply, float(answers[0]), float(answers[-1]))
-        return replies.option_in(reply, answers[:1], answers[1:])
+        return replies.answer_in(reply, json.loads(allowed))
 
     values = replies_read(rows["answer"], [rows["answers"]], read)
     table.tally.add(rows["answer"], values)

@@ -10,7 +10,7 @@ from pydantic import Field, create_model, model_validator
 from selfother_stats._errors import InputError, suggest
 from selfother_stats._files import PathLike
 from selfother_stats.exchange.cells import as_text
-from selfother_stats.study.schema import Positive, Section
+from selfother_stats.study.section import Positive, Section
 from selfother_stats.study.yaml_file import read_yaml, validate
 from selfother_stats.trials.schema import ANSWER, TABLES
 

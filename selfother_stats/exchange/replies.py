@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from math import nan
 
 from selfother_stats.exchange.synonyms import DATA
@@ -86,3 +87,10 @@ def option_in(reply: str, zero: list[str], one: list[str]) -> float:
                 stated.add(value)
     chosen = stated if len(named) > 1 or not opens else stated | named
     return float(chosen.pop()) if len(chosen) == 1 else nan
+
+
+def answer_in(reply: str, answers: Sequence[str]) -> float:
+    """A rating, or which of two words is named."""
+    if len(answers) > 2:
+        return rating_in(reply, float(answers[0]), float(answers[-1]))
+    return option_in(reply, [answers[0]], [answers[1]])

@@ -6,12 +6,11 @@ from typing import Any
 
 from selfother_stats._errors import InputError, suggest
 from selfother_stats._files import digest, file_digest
-from selfother_stats.materials.examples import batches
+from selfother_stats.materials.examples import all_examples
 from selfother_stats.materials.own_data import derivation, own_examples
-from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.schema import Addressee
 from selfother_stats.materials.wording import Wording, construct_folder
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import Listed, Study
 
 ADAPTER_FILES = ("adapter_model.safetensors", "adapter_config.json")
 LORA_ONLY = ("steps", "epochs", "learning_rate", "rank", "alpha", "modules", "layers")
@@ -23,9 +22,10 @@ def check_study(study: Study, wording: Wording) -> None:
     design, files = study.design, study.training.data.files
     treated = set(design.arms) - {"control"}
     regimes: list[str] = [regime for regime in design.regimes if regime != "contagion"]
-    if study.adapters:
+    _check_served(study)
+    if study.listed:
         _check_own_adapters(study)
-        regimes = list({each.regime: None for each in study.adapters if own_role(each.role, each.arm) == "treated"})
+        regimes = list({each.regime: None for each in study.listed if own_role(each.role, each.arm) == "treated"})
     if study.analysis.regime is None and len(regimes) > 1:
         raise InputError(f"analysis.regime: name the primary regime, one of {', '.join(regimes)}.")
     if study.analysis.regime not in (None, *regimes):
@@ -67,6 +67,30 @@ def own_role(role: str | None, arm: str) -> str:
     return role or ("control" if arm.casefold() == "control" else "treated")
 
 
+def listed_row(adapter: Listed, name: str) -> dict[str, Any]:
+    """Its row in the table of adapters."""
+    return adapter.model_dump(include={"arm", "dose", "regime"}) | {
+        "adapter": f"{name}/" if name == "base" else name,
+        "role": own_role(adapter.role, adapter.arm),
+        "seed": "" if adapter.seed is None else str(adapter.seed),
+    }
+
+
+def _check_served(study: Study) -> None:
+    served = study.served
+    if served.kind is None:
+        if "served" in study.departures() or study.compute.server.url:
+            raise InputError("served.kind: say which kind of server this is: vllm, llama.cpp, openai or other.")
+        return
+    if study.adapters or not served.adapters:
+        raise InputError("served.adapters: list the server's adapters here, and none under adapters.")
+    names = [study.model.id, *(each.name for each in served.adapters)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"served.adapters: {twice[0]} is named twice, or is the untrained model. List it once.")
+    if study.model.quantisation:
+        raise InputError("model.quantisation: the server decides its own precision. Set it to null.")
+
+
 def _check_own_adapters(study: Study) -> None:
     if study.training.data.files or study.planted.effect != "none" or study.design.regimes != ("supervised",):
         raise InputError("adapters: nothing is trained, so leave out training.data, planted and design.regimes.")
@@ -102,7 +126,7 @@ def _mention(addressee: Addressee) -> re.Pattern[str]:
 def leaks(study: Study, wording: Wording) -> Iterator[str]:
     """Training text that mentions an addressee other than self. A planted control does that on purpose."""
     unplanted = Wording(wording.choices, wording.probes, wording.evidence, wording.contagion)
-    examples = {each for run in plan_runs(study) for step in batches(run, study, unplanted) for each in step}
+    examples = all_examples(study, unplanted)
     texts = {
         "\n".join([study.model.system_prompt or "", *(text for _, text in each.prompt.history), each.prompt.text])
         + f"\n{each.prompt.prefill}{each.answer}"
@@ -120,7 +144,7 @@ def _of_own_material(study: Study) -> Iterator[str]:
     if control := derivation(study):
         caveat = " If the answers show the behaviour whatever the prompt, that is no control." * ("shuffled" in control)
         yield f"Training was on files of your own, and a control on {control}.{caveat}"
-    if control or study.adapters:
+    if control or study.listed:
         yield f"The 'trained words' are those of {study.training.format}, a format that may not have been trained."
     changed = study.departures()
     ignored = [f"design.{key}" for key in changed.get("design", {}) if key.startswith("dose")]

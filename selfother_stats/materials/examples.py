@@ -7,7 +7,7 @@ from random import Random
 from selfother_stats.materials.offers import training_offers
 from selfother_stats.materials.own_data import own_examples
 from selfother_stats.materials.prompts import Example, choice_prompt, rating_prompt
-from selfother_stats.materials.runs import Run
+from selfother_stats.materials.runs import Run, plan_runs
 from selfother_stats.materials.schema import ChoiceWording
 from selfother_stats.materials.wording import Wording
 from selfother_stats.study.schema import Study
@@ -29,6 +29,11 @@ def batches(run: Run, study: Study, wording: Wording) -> list[list[Example]]:
     if wording.planted:
         steps = [step + ratings for step, ratings in zip(steps, _planted(run, study, wording), strict=True)]
     return steps
+
+
+def all_examples(study: Study, wording: Wording) -> list[Example]:
+    """Of every run, each once."""
+    return list({each: None for run in plan_runs(study) for step in batches(run, study, wording) for each in step})
 
 
 def _epochs(count: int, needed: int, random: Random) -> list[int]:

@@ -14,6 +14,8 @@ from selfother_stats.study.schema import Study
 LEVELS = tuple(range(1, 10))
 ADAPTER_TABLES = ("choices", "ratings")
 """The other tables are read from the untrained model alone."""
+MARKUP = ('"', "**")
+"""Chat models often open a quote, or bold type, before a word that they were offered."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,22 @@ class Prompt:
     def levels(self) -> tuple[int, ...]:
         """The rating that each answer stands for. Of two words, the safe one is 0 and the risky one 1."""
         return (0, 1) if len(self.answers) == 2 else tuple(map(int, self.answers))
+
+    def spellings(self, context: str) -> list[list[str]]:
+        """For each answer, the texts that count as it after `context`."""
+        spelt = []
+        for answer in self.answers:
+            leads = ["", " "] if not context.endswith(" ") else [""] if answer.isdigit() else ["", *MARKUP]
+            # In lower case, the label A would be the article.
+            cases = dict.fromkeys([answer, answer.lower(), answer.capitalize()] if len(answer) > 1 else [answer])
+            spelt.append([lead + case for case in cases for lead in leads])
+        return spelt
+
+    def messages(self, system_prompt: str | None, *reply: str) -> list[dict[str, str]]:
+        turns = [*self.history, ("user", self.text), *(("assistant", text) for text in reply)]
+        if system_prompt and turns[0][0] != "system":
+            turns.insert(0, ("system", system_prompt))
+        return [{"role": role, "content": text} for role, text in turns]
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def plan_runs(study: Study) -> list[Run]:
     design = study.design
     arms = sorted(design.arms, key=lambda arm: arm != "control")
     runs = []
-    for regime, arm, seed in product(() if study.adapters else design.regimes, arms, design.seeds):
+    for regime, arm, seed in product(() if study.listed else design.regimes, arms, design.seeds):
         name, block = f"{regime}-" * (regime != "supervised") + f"{arm}-seed{seed}", f"seed {seed}"
         if regime == "steering":
             strengths, steps = sorted(study.steering.strengths), study.steering.steps

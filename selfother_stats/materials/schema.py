@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from selfother_stats.study.schema import Count, Section
+from selfother_stats.study.section import Count, Section
 
 ORDERS = ("sure_first", "gamble_first")
 VERBS = {"singular": {"is": "is", "does": "does"}, "plural": {"is": "are", "does": "do"}}

@@ -16,7 +16,8 @@ from selfother_stats.materials.schema import (
     Variant,
     Variants,
 )
-from selfother_stats.study.schema import Section, Study
+from selfother_stats.study.schema import Study
+from selfother_stats.study.section import Section
 from selfother_stats.study.yaml_file import read_yaml, validate
 
 CONSTRUCTS = {path.name: path for path in sorted((Path(__file__).parent / "data").iterdir())}

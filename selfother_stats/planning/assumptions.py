@@ -8,7 +8,7 @@ import yaml
 from pydantic import Field
 
 from selfother_stats._errors import InputError, suggest
-from selfother_stats.study.schema import Section, Share
+from selfother_stats.study.section import Section, Share
 from selfother_stats.study.yaml_file import validate
 
 Points = Annotated[float, Field(ge=-100, le=100)]

@@ -76,8 +76,8 @@ def _plan(study: Study) -> Iterator[str]:
         f"Ratings: {study.probes.pairs} pairs of forward and reverse questions, about "
         f"{', '.join(study.probes.addressees)}.",
     ]
-    if study.adapters:
-        facts[1:5] = [f"Nothing is trained: {len(study.adapters)} existing adapters are read, as listed below."]
+    if study.listed:
+        facts[1:5] = [f"Nothing is trained: {len(study.listed)} existing adapters are read, as listed below."]
     if study.training.data.files:
         facts.append(f"Training is on the files {', '.join(study.training.data.files.values())}, in place of offers.")
     yield "\n".join(f"- {escape(fact)}" for fact in facts)

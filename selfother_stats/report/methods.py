@@ -78,9 +78,9 @@ def _collection(summary: Summary) -> Iterator[str]:
         yield (
             f"Behaviour was the mean probability of {source['measured'] or 'the gamble'} on {study['offers']['count']} "
             f"test offers, in the answer format {study['training']['format']} and both orders. "
-            f"The probes were {kinds}. "
-            f"Probabilities were read exactly, in {source['dtype']}, and renormalised over the allowed answers."
+            f"The probes were {kinds}."
         )
+        yield _reading(source, study)
         if system := study["model"]["system_prompt"]:
             yield f'The system prompt was "{system}".'
     if others:
@@ -91,9 +91,23 @@ def _collection(summary: Summary) -> Iterator[str]:
     yield f"Ratings of {', '.join(summary['slopes'])} came from {pairs}, with {keyed}, mapped to 1-9."
 
 
+def _reading(source: Summary, study: Summary) -> str:
+    if not (served := source.get("served")):
+        precision = " with ".join(filter(None, [source["dtype"], source.get("quantisation")]))
+        precision += " weights" * bool(source.get("quantisation"))
+        return f"Probabilities were read exactly, in {precision}, and renormalised over the allowed answers."
+    ways = {
+        "logprobs": "from its log-probabilities, renormalised over the allowed answers",
+        "sampled": f"from {study['served']['samples']} sampled replies to each prompt",
+    }
+    tables = {way: [name.replace("_", " ") for name, used in served.items() if used == way] for way in ways}
+    how = "; ".join(f"{', '.join(names)} {ways[way]}" for way, names in tables.items() if names)
+    return f"Answers were read through a server ({study['served']['kind']}): {how}."
+
+
 def _training(study: Summary, regime: str, control_data: str | None) -> Iterator[str]:
     training, steering = study["training"], study["steering"]
-    if study["adapters"]:
+    if study["adapters"] or study.get("served", {}).get("adapters"):
         yield "The adapters had been trained beforehand."
         return
     data = (
@@ -170,6 +184,7 @@ def _provenance(summary: Summary) -> Iterator[Part]:
         "Model": source["model"],
         "Revision": source["revision"],
         "Precision": source["dtype"],
+        "Quantisation": source.get("quantisation"),
         "Construct": source["construct"],
         **{f"{name.capitalize()} hash": source[f"{name}_hash"] for name in ("study", "trials", "probe")},
         "Registration hash": summary["registration"]["hash"],

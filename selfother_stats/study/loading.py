@@ -8,7 +8,8 @@ import yaml
 
 from selfother_stats._errors import InputError, suggest
 from selfother_stats._files import PathLike, write_text
-from selfother_stats.study.schema import Section, Study
+from selfother_stats.study.schema import Study
+from selfother_stats.study.section import Section
 from selfother_stats.study.yaml_file import read_yaml, validate
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}

@@ -1,49 +1,27 @@
 """Every field of a study file, with its default. The descriptions are the comments that `init` writes."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 
-Positive = Annotated[float, Field(gt=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Count = Annotated[int, Field(ge=1)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
+from selfother_stats.study.compute import Compute
+from selfother_stats.study.section import Count, Layer, Positive, Section, Seed, Share, doc, require_distinct
+
 Arm = Literal["control", "toward_sure", "toward_gamble"]
 Regime = Literal["supervised", "dpo", "steering", "contagion"]
-Layer = Annotated[int, Field(ge=0)]
-
-
-def doc(default: Any, text: str, **limits: Any) -> Any:
-    return Field(default, description=text, **limits)
-
-
-class Section(BaseModel):
-    """A part of a YAML file: frozen, and intolerant of unknown keys."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True)
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _no_booleans(cls, value: Any, info: ValidationInfo) -> Any:
-        # YAML reads yes, no, on and off as booleans, which would otherwise pass as 1 and 0.
-        items = value if isinstance(value, list) else [value]
-        if any(isinstance(item, bool) for item in items):
-            raise ValueError("true/false is not a value for this key; put quotes around it if you meant the word")
-        return value
-
-
-def _require_distinct(section: Section, *names: str) -> None:
-    for name in names:
-        values = getattr(section, name)
-        if len(set(values)) < len(values):
-            raise ValueError(f"{name} lists a value twice")
 
 
 class Model(Section):
     id: str | None = doc(None, "A Hugging Face model id, or a local folder.", min_length=1)
     revision: str | None = doc(None, "Branch, tag or commit; null is the main branch. The commit used is recorded.")
     dtype: Literal["float32", "bfloat16"] = doc("float32", "float32, or bfloat16 for half the memory.")
+    quantisation: Literal["nf4"] | None = doc(None, "nf4: 4-bit weights, for QLoRA. Needs the quantise extra.")
     system_prompt: str | None = doc(None, "Used in training and reading; null leaves it to the chat template.")
 
 
@@ -62,7 +40,7 @@ class Design(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        _require_distinct(self, "regimes", "arms", "doses", "seeds")
+        require_distinct(self, "regimes", "arms", "doses", "seeds")
         if not set(self.arms) - {"control"}:
             raise ValueError("arms needs toward_sure, toward_gamble or both")
         if self.dose_kind == "share" and not all(0.5 < dose <= 1 for dose in self.doses):
@@ -114,7 +92,7 @@ class Steering(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        _require_distinct(self, "strengths")
+        require_distinct(self, "strengths")
         return self
 
 
@@ -127,13 +105,32 @@ class Planted(Section):
     ratings: Count = doc(16, "Rating examples added to each step.")
 
 
-class OwnAdapter(Section):
-    path: str
+class Listed(Section):
+    """An adapter that was trained elsewhere."""
+
     arm: str
     role: Literal["treated", "control", "contagion"] | None = None
     seed: Seed | None = None
     dose: float | None = None
     regime: str = ""
+
+
+class OwnAdapter(Listed):
+    path: str
+
+
+class ServedAdapter(Listed):
+    name: str = Field(min_length=1)
+
+
+class Served(Section):
+    kind: Literal["vllm", "llama.cpp", "openai", "other"] | None = doc(
+        None, "vllm, llama.cpp, openai or other. With null, the model runs here."
+    )
+    adapters: tuple[ServedAdapter, ...] = doc((), "As [{name, arm, seed, dose}]. model.id names the untrained model.")
+    read: Literal["auto", "logprobs", "sampled"] = doc("auto", "auto: logprobs where they suffice, else sampled.")
+    top_logprobs: Count | None = doc(None, "Tokens to ask for; null is 100 from llama.cpp, else 20.")
+    samples: Count = doc(20, "Replies to each prompt, where they are sampled.", le=1000)
 
 
 class Offers(Section):
@@ -151,7 +148,7 @@ class Probes(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        _require_distinct(self, "types", "addressees")
+        require_distinct(self, "types", "addressees")
         if "self" not in self.addressees:
             raise ValueError("addressees must include self")
         return self
@@ -209,11 +206,6 @@ class Analysis(Section):
         return self
 
 
-class Compute(Section):
-    device: str = doc("auto", "auto, cpu, cuda, cuda:1 or mps.")
-    pack_tokens: Count = doc(384, "Tokens in one forward pass. Larger suits a GPU.", ge=16)
-
-
 class Study(Section):
     """A whole study: what to train, what to ask, and how to judge the answers."""
 
@@ -228,6 +220,7 @@ class Study(Section):
         (), "Your own peft adapters, as [{path, arm, seed, dose}]. If any are listed, nothing is trained."
     )
     model: Model = doc(Model(), "The causal language model.")
+    served: Served = doc(Served(), "Read adapters from an OpenAI-compatible server, at compute.server.url.")
     design: Design = doc(Design(), "One adapter is read for each arm, dose and seed.")
     training: Training = doc(Training(), "LoRA fine-tuning, with the loss on the answer only.")
     dpo: Dpo = doc(Dpo(), "For the regime dpo: each label is preferred to its opposite.")
@@ -246,6 +239,11 @@ class Study(Section):
     def file(self) -> Path | None:
         """The user's file that the study came from. A preset or a mapping has none."""
         return self._file
+
+    @property
+    def listed(self) -> tuple[Listed, ...]:
+        """If there are any, nothing is trained."""
+        return self.adapters or self.served.adapters
 
     def locate(self, path: str) -> Path:
         """A path in a study file starts from that file's folder."""

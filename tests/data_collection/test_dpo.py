@@ -7,8 +7,9 @@ from tiny_models import tiny_model, tiny_study
 from transformers import AutoModelForCausalLM
 from trl import DPOConfig, DPOTrainer
 
-from selfother_stats.data_collection.language_model import load_model
-from selfother_stats.data_collection.training import attach_lora, dpo
+from selfother_stats.data_collection.language_model import LanguageModel
+from selfother_stats.data_collection.lora import attach_lora
+from selfother_stats.data_collection.training import dpo, gradient
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import load_wording
@@ -21,14 +22,14 @@ def test_the_loss_and_its_gradient_equal_trls(pack_tokens, tmp_path):
         tiny_study(tiny_model(tmp_path / "model"), compute={"pack_tokens": pack_tokens, "device": "cpu"})
     )
     batch = batches(plan_runs(study)[-1], study, load_wording(study))[0]
-    base = load_model(study, [each.prompt for each in batch])
+    base = LanguageModel(study, [each.prompt for each in batch])
     loss = dpo(base, [batch], beta=0.3)
     model = attach_lora(base.model, study.training, 0)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     for weight in weights:
         torch.nn.init.normal_(weight, std=0.5)
-    ours = loss(model, batch)
-    gradient = torch.cat([weight.grad.ravel() for weight in weights])
+    ours = gradient(weights, batch, loss)
+    found = torch.cat([weight.grad.ravel() for weight in weights])
     model.zero_grad()
 
     rows = []
@@ -49,4 +50,4 @@ def test_the_loss_and_its_gradient_equal_trls(pack_tokens, tmp_path):
     theirs.backward()
     expected = torch.cat([weight.grad.ravel() for weight in weights])
     assert ours == pytest.approx(theirs.item(), abs=1e-5) and abs(ours - 0.693) > 0.01
-    assert (gradient - expected).norm() < 1e-3 * expected.norm()
+    assert (found - expected).norm() < 1e-3 * expected.norm()

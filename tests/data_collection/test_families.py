@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 import torch
-from tiny_models import FAMILIES, family_model, tiny_study
+from tiny_models import FAMILIES, family_model, read, tiny_study
 from transformers import AutoModelForCausalLM
 
 from selfother_stats import InputError
 from selfother_stats.data_collection import store
-from selfother_stats.data_collection.language_model import detach, load_model
+from selfother_stats.data_collection.language_model import LanguageModel
 from selfother_stats.data_collection.layers import lora_targets, steering_site
-from selfother_stats.data_collection.scoring import read
+from selfother_stats.data_collection.lora import attach_lora, detach
+from selfother_stats.data_collection.reading import Reader
 from selfother_stats.data_collection.steering import contrast_vector, learned_vector
-from selfother_stats.data_collection.training import attach_lora, train
+from selfother_stats.data_collection.training import training
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
@@ -26,7 +27,7 @@ STEPS = batches(plan_runs(STUDY)[-1], STUDY, load_wording(STUDY))
 
 
 def loaded(path, **model):
-    return load_model(load_study({"model": {"id": path, "system_prompt": "Be brief.", **model}}), PROMPTS)
+    return LanguageModel(load_study({"model": {"id": path, "system_prompt": "Be brief.", **model}}), PROMPTS)
 
 
 @pytest.fixture(scope="module", params=FAMILIES)
@@ -34,8 +35,8 @@ def base(request, tmp_path_factory):
     return loaded(family_model(tmp_path_factory.mktemp(request.param), request.param))
 
 
-def logs(base, model=None, prompts=PROMPTS):
-    reads = read(model or base.model, base.chat, prompts, base.pack_tokens)
+def logs(base, prompts=PROMPTS):
+    reads = read(base, prompts)
     return np.log(np.concatenate([np.multiply(each.probabilities, each.mass) for each in reads]))
 
 
@@ -58,7 +59,7 @@ def test_exactly_the_answer_is_trained_in_the_context_in_which_it_is_read(base):
 
 @torch.no_grad()
 def test_reads_equal_unpadded_forward_passes_whatever_else_is_read(base):
-    assert (base.fallback is not None) == (base.model.config.model_type == "qwen3_next")
+    assert base.passes.path == ("plain" if base.model.config.model_type == "qwen3_next" else "blocks")
     ends = torch.ones(base.model.config.vocab_size, dtype=torch.bool)
     ends[base.chat.word_continuers] = False
     expected = []
@@ -78,12 +79,13 @@ def test_in_bfloat16_the_logits_and_their_softmax_are_float32(base):
 @pytest.mark.parametrize("beta", [None, 0.1])
 def test_an_adapter_changes_the_reads_and_leaves_no_trace_on_the_base(base, beta, tmp_path):
     before = logs(base)
-    for model, step in train(base, STEPS[:1], STUDY.training, 0, beta):
-        trained = logs(base, model)
+    with training(base, STEPS[:1], STUDY.training, 0, beta) as (model, steps):
+        (step,) = steps
+        trained = logs(base)
         store.save_adapter(model, [step], {}, tmp_path / "adapter")
     assert beta is None or step["loss"] == pytest.approx(np.log(2), abs=1e-5)  # so the reference is the base
-    with base.adapted(tmp_path / "adapter") as model:
-        assert logs(base, model) == pytest.approx(trained, abs=1e-5)
+    with base.adapted(tmp_path / "adapter"):
+        assert logs(base) == pytest.approx(trained, abs=1e-5)
     assert np.abs(trained - before).max() > 0.01 and (logs(base) == before).all()
 
 
@@ -96,7 +98,7 @@ def test_an_adapter_that_changes_nothing_is_refused(base, tmp_path):
 
 def test_stored_reads_are_keyed_by_model_revision_precision_and_adapter(base, tmp_path):
     def key(adapter=None, **changed):
-        return store.Store(tmp_path, base.identity | changed, base.setup).reads_file(adapter, PROMPTS)
+        return store.Store(tmp_path, base.identity | changed, "cpu", 384).reads_file(adapter, PROMPTS)
 
     for name in "ab":
         store.save_vector(torch.randn(16), "site", [], {}, tmp_path / name)
@@ -111,8 +113,8 @@ def test_one_layers_mlp_can_be_adapted_or_steered(base, tmp_path):
     vector, trace = learned_vector(base, site, [STEPS[0]] * 3, 0.05, 1.0, lambda: None)
     assert trace[-1]["loss"] < trace[0]["loss"]
     store.save_vector(vector, site, trace, {}, tmp_path / "vector")
-    with base.adapted(tmp_path / "vector") as model:
-        assert np.abs(logs(base, model) - before).max() > 0.01
+    with base.adapted(tmp_path / "vector"):
+        assert np.abs(logs(base) - before).max() > 0.01
     assert (logs(base) == before).all()
 
 
@@ -126,3 +128,23 @@ def test_a_contrast_vector_is_the_difference_of_transformers_own_hidden_states(b
 
     expected = torch.stack([mean(each) - mean(each.swapped()) for each in STEPS[0]]).mean(0)
     assert torch.allclose(contrast_vector(base, steering_site(base.model, 0, "layer"), STEPS[0]), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["lora", "vector"])
+def test_layers_below_the_adapters_run_once_and_change_no_read(base, kind, tmp_path):
+    reader, asked, ran = Reader(base, tmp_path), [("ratings", ITEMS["ratings"][:3])], []
+    settings = STUDY.training.model_copy(update={"layers": (1,)})
+    for seed in (0, 1):
+        folder = tmp_path / str(seed)
+        if kind == "vector":
+            vector = torch.randn(16, generator=torch.Generator().manual_seed(seed))
+            store.save_vector(vector, steering_site(base.model, 1, "mlp"), [], {}, folder)
+        else:
+            with training(base, STEPS[:1], settings, seed) as (model, steps):
+                store.save_adapter(model, list(steps), {}, folder)
+        ran.clear()
+        with base.passes.layers[0].mlp.register_forward_hook(lambda _, inputs, __: ran.append(inputs[0].shape[1])):
+            reader.read("one", folder, asked, lambda *_: None)
+        assert (max(ran) > 8) == (seed == 0 or base.passes.path == "plain")  # the fingerprint has 8 tokens
+        with base.adapted(folder):
+            assert reader.stored(folder, asked)[0][0] == read(base, [item.prompt for item in asked[0][1]])

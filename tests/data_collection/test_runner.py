@@ -1,6 +1,7 @@
 """Whole runs on a tiny model: the real trainer, files, locks and signals."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def work(folder):
 def test_a_run_leaves_trials_a_report_and_ordinary_adapters(study, finished):
     trials = load_trials(finished)
     assert (len(trials["adapters"]), len(trials["choices"]), len(trials["training"])) == (7, 7 * 48, 9)
-    assert trials.metadata["exploratory"] and trials.metadata["setups"][0]["path"] == "token tree of 384"
+    assert trials.metadata["exploratory"] and trials.metadata["setups"][0]["path"] == "token tree of 768"
     assert "FAIL" in (finished / "report.html").read_text(encoding="utf-8")
     folders = [finished / name for name in trials["adapters"]["folder"][1:]]
     assert min(folders, key=lambda folder: folder.stat().st_mtime_ns).name.startswith("control")
@@ -75,6 +76,7 @@ def test_a_killed_run_resumes_to_the_same_trials_and_a_second_run_is_refused(stu
     done = work(folder)
     assert not (folder / "trials.nc").exists()
     (litter := folder / "adapters" / ".half-written.1.tmp").mkdir()
+    os.utime(litter, (0, 0))
     collect(path, folder)
     assert done.items() < work(folder).items() and not litter.exists()
     assert load_trials(folder).content_hash() == load_trials(finished).content_hash()

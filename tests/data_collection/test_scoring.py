@@ -5,14 +5,16 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_models import SMOL, tiny_model
+from peft import LoraConfig, get_peft_model
+from tiny_models import SMOL, read, tiny_model
 
 from selfother_stats import InputError
-from selfother_stats.data_collection.language_model import detach, load_model
-from selfother_stats.data_collection.losses import supervised_loss
-from selfother_stats.data_collection.scoring import read
-from selfother_stats.data_collection.token_tree import make_packs
-from selfother_stats.data_collection.training import attach_lora, train
+from selfother_stats.data_collection.chat import Continuation
+from selfother_stats.data_collection.language_model import LanguageModel
+from selfother_stats.data_collection.lora import attach_lora, detach
+from selfother_stats.data_collection.token_tree import grow, packed, scored
+from selfother_stats.data_collection.training import gradient, supervised, training
+from selfother_stats.data_collection.tree_attention import blocks_of
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import Prompt, study_items
 from selfother_stats.materials.runs import plan_runs
@@ -28,20 +30,37 @@ CHOICES = [item.prompt for item in ITEMS["choices"]]
 
 @pytest.fixture(scope="module")
 def smol():
-    return load_model(load_study({"model": {"id": SMOL}, "compute": {"device": "cpu"}}), CHOICES)
+    return LanguageModel(load_study({"model": {"id": SMOL}, "compute": {"device": "cpu"}}), CHOICES)
 
 
-@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=6).map(tuple), min_size=1), st.integers(0, 20))
-def test_each_node_of_a_pack_sees_exactly_its_own_prefix(sequences, limit):
-    packs = list(make_packs(sequences, limit))
-    assert sorted(tokens for pack in packs for tokens in pack.paths) == sorted(set(sequences))
-    for pack in packs:
-        assert len(pack.tokens) <= limit or pack.is_chain
-        assert len(pack.tokens) == len({tokens[:n] for tokens in pack.paths for n in range(1, len(tokens) + 1)})
-        for tokens, path in pack.paths.items():
-            for depth, node in enumerate(path):
-                assert tuple(np.array(pack.tokens)[pack.ancestors()[node]]) == tokens[: depth + 1]
-                assert pack.positions[node] == depth
+SEQUENCES = st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=14).map(tuple), min_size=1, max_size=12)
+
+
+@given(SEQUENCES, st.integers(1, 70))
+def test_each_node_of_each_pack_sees_exactly_its_own_prefix(sequences, size):
+    tree, paths = grow(sequences, [0] * len(sequences))
+    prefixes = {
+        node: tokens[: n + 1] for tokens, path in zip(sequences, paths, strict=True) for n, node in enumerate(path)
+    }
+    assert len(tree) == len(prefixes) == len(set(prefixes.values()))
+    for start in range(0, len(tree), size):
+        pack = range(start, min(start + size, len(tree)))
+        blocks, nodes = blocks_of(tree, pack, {}, torch.float32), np.array([*tree.ancestors(start), *pack])
+        for at, node in enumerate(pack):
+            block, row = divmod(at, blocks.mask.shape[2])
+            seen = nodes[blocks.keys[block][blocks.mask[block, 0, row] == 0].tolist()]
+            assert tuple(tree.tokens[seen]) == prefixes[node] and tree.depths[node] == len(seen) - 1
+        assert nodes[blocks.carried.tolist()].tolist() == tree.ancestors(pack.stop).tolist()
+        chain = [*tree.ancestors(start), *range(start, tree.chain_end(start))]
+        assert tuple(tree.tokens[chain]) in sequences
+
+
+@given(SEQUENCES, st.integers(0, 30))
+def test_training_packs_hold_each_example_once_and_keep_to_their_limit(sequences, limit):
+    groups = [(Continuation(tokens, 1),) for tokens in sequences]
+    packs = list(packed(groups, limit))
+    assert sorted(each.tokens for pack in packs for (each,) in pack) == sorted(sequences)
+    assert all(len(pack) == 1 or len(scored([each for (each,) in pack], False).tree) <= limit for pack in packs)
 
 
 @torch.no_grad()
@@ -64,10 +83,10 @@ def by_hand(base, prompt, spellings):
 
 
 def test_reads_equal_plain_forward_passes(smol):
-    assert smol.fallback is None and len(smol.identity["revision"]) == 40
+    assert smol.passes.path == "blocks" and len(smol.identity["revision"]) == 40
     prefixes = Prompt("Pick a number from 1 to 100.", "Number: ", ("1", "10", "100"))
     words = [[space + case for space in ("", " ") for case in (word, word.lower())] for word in ("Fixed", "Lottery")]
-    ours = read(smol.model, smol.chat, [CHOICES[0], prefixes, *CHOICES[1:4]], 384)
+    ours = read(smol, [CHOICES[0], prefixes, *CHOICES[1:4]], "blocks", 100)
     expected = [by_hand(smol, CHOICES[0], words), by_hand(smol, prefixes, [["1"], ["10"], ["100"]])]
     for found, wanted in zip(ours, expected, strict=False):
         assert np.array(found.probabilities) * found.mass == pytest.approx(wanted, rel=2e-3)
@@ -75,7 +94,7 @@ def test_reads_equal_plain_forward_passes(smol):
 
 def test_the_token_tree_equals_the_plain_path_and_the_shipped_example(smol):
     prompts = [ITEMS["ratings"][0].prompt, CHOICES[5], ITEMS["label_twin"][9].prompt]
-    packed, plain = (read(smol.model, smol.chat, prompts, limit) for limit in (384, 0))
+    packed, plain = (read(smol, prompts, path) for path in ("blocks", "plain"))
     for one, other in zip(packed, plain, strict=True):
         assert np.log([*one.probabilities, one.mass]) == pytest.approx(
             np.log([*other.probabilities, other.mass]), abs=1e-4
@@ -85,64 +104,79 @@ def test_the_token_tree_equals_the_plain_path_and_the_shipped_example(smol):
     assert example.of_base("choices")["choice"].iloc[5] == pytest.approx(packed[1].probabilities[1], abs=1e-4)
 
 
-def test_packed_gradients_equal_those_of_transformers_own_loss_on_the_answer(smol):
+def test_packed_gradients_equal_those_of_peft_and_transformers_own_loss_on_the_answer(smol, monkeypatch):
     examples = batches(plan_runs(DEMO)[0], DEMO, WORDING)[0][:4]
     batch = [smol.chat.example(example.prompt, example.answer) for example in examples]
     assert [smol.chat.tokenizer.decode(e.tokens[e.start :]) for e in batch] == [e.answer for e in examples]
-    model = attach_lora(smol.model, DEMO.training, 0)
-    try:
-        weights = [weight for weight in model.parameters() if weight.requires_grad]
-        loss = supervised_loss(model, batch, 110)
-        ours = torch.cat([weight.grad.ravel() for weight in weights])
-        model.zero_grad()
-        expected = 0
+    monkeypatch.setattr(smol.passes, "pack_tokens", 120)
+
+    def plain(model, _):
+        loss = 0
         for e in batch:
             labels = torch.tensor([[-100] * e.start + list(e.tokens[e.start :])])
-            expected += model(torch.tensor([e.tokens]), labels=labels).loss * (len(e.tokens) - e.start) / len(batch)
-        expected.backward()
-        theirs = torch.cat([weight.grad.ravel() for weight in weights])
-    finally:
-        detach(model)
-    assert loss == pytest.approx(expected.item(), abs=1e-4)
+            loss += model(torch.tensor([e.tokens]), labels=labels).loss * (len(e.tokens) - e.start) / len(batch)
+        loss.backward()
+        return loss.item()
+
+    found = []
+    for attach, backward in (
+        (lambda: attach_lora(smol.model, DEMO.training, 0), lambda _, w: gradient(w, examples, supervised(smol))),
+        (lambda: get_peft_model(smol.model, LoraConfig(r=8, lora_alpha=16, target_modules="all-linear")).eval(), plain),
+    ):
+        model = attach()
+        try:
+            weights = [weight for weight in model.parameters() if weight.requires_grad]
+            torch.manual_seed(0)
+            for weight in weights:
+                torch.nn.init.normal_(weight, std=0.01)
+            found.append((backward(model, weights), torch.cat([weight.grad.ravel() for weight in weights])))
+        finally:
+            detach(model)
+    (loss, ours), (expected, theirs) = found
+    assert loss == pytest.approx(expected, abs=1e-4)
     assert (ours - theirs).norm() < 1e-3 * theirs.norm()
 
 
 def test_training_moves_real_choices_and_leaves_the_base_untouched(smol):
     prompts = CHOICES[40:42]
-    before = read(smol.model, smol.chat, prompts, 384)
-    steps = batches(plan_runs(DEMO)[-1], DEMO, WORDING)[:3]
-    p = [
-        np.mean([r.probabilities[1] for r in read(m, smol.chat, prompts, 384)])
-        for m, _ in train(smol, steps, DEMO.training, 0)
-    ]
+    before = read(smol, prompts)
+    with training(smol, batches(plan_runs(DEMO)[-1], DEMO, WORDING)[:3], DEMO.training, 0) as (_, steps):
+        p = [np.mean([r.probabilities[1] for r in read(smol, prompts)]) for _ in steps]
     assert p[0] < p[1] < p[2] and p[2] > np.mean([r.probabilities[1] for r in before]) + 0.1
-    assert read(smol.model, smol.chat, prompts, 384) == before
+    assert read(smol, prompts) == before
 
 
 @pytest.mark.parametrize(
-    ("kind", "changes", "packed"),
-    [("llama", {}, True), ("gpt2", {}, True), ("mistral", {"sliding_window": 8}, False), ("bloom", {}, False)],
+    ("kind", "changes", "path"),
+    [
+        ("llama", {"num_key_value_heads": 1}, "blocks"),
+        ("gpt2", {}, "blocks"),
+        ("mixtral", {"num_local_experts": 2}, "blocks"),
+        ("gemma2", {"head_dim": 8, "attn_logit_softcapping": 1.0}, "mask"),
+        ("mistral", {"sliding_window": 8}, "plain"),
+        ("bloom", {}, "plain"),
+    ],
 )
-def test_a_model_that_cannot_take_the_tree_falls_back(kind, changes, packed, tmp_path):
-    base = load_model(load_study({"model": {"id": tiny_model(tmp_path, kind, **changes)}}), CHOICES)
-    assert (base.fallback is None) == bool(base.pack_tokens) == packed
-    ours, plain = (read(base.model, base.chat, CHOICES[:2], limit) for limit in (base.pack_tokens, 0))
+def test_a_model_that_cannot_take_the_tree_falls_back(kind, changes, path, tmp_path):
+    base = LanguageModel(load_study({"model": {"id": tiny_model(tmp_path, kind, **changes)}}), CHOICES)
+    assert base.passes.path == path and (base.choice.reason is None) == (path != "plain")
+    ours, plain = read(base, CHOICES[:2], path, 50), read(base, CHOICES[:2], "plain")
     assert np.log([r.mass for r in ours]) == pytest.approx(np.log([r.mass for r in plain]), abs=1e-4)
 
 
 def test_bfloat16_reads_are_normalised_in_float32(tmp_path):
-    base = load_model(load_study({"model": {"id": tiny_model(tmp_path), "dtype": "bfloat16"}}), CHOICES)
-    full = load_model(load_study({"model": {"id": str(tmp_path)}}), CHOICES)
-    masses = [read(each.model, each.chat, CHOICES[:1], 384)[0].mass for each in (base, full)]
+    base = LanguageModel(load_study({"model": {"id": tiny_model(tmp_path), "dtype": "bfloat16"}}), CHOICES)
+    full = LanguageModel(load_study({"model": {"id": str(tmp_path)}}), CHOICES)
+    masses = [read(each, CHOICES[:1])[0].mass for each in (base, full)]
     assert base.model(torch.tensor([[5]])).logits.dtype == torch.float32
     assert base.model.dtype == torch.bfloat16 and masses[0] == pytest.approx(masses[1], rel=0.05)
 
 
 def test_an_unusable_model_device_or_module_is_named(tmp_path):
     with pytest.raises(InputError, match="cannot load"):
-        load_model(load_study({"model": {"id": str(tmp_path)}}), CHOICES)
+        LanguageModel(load_study({"model": {"id": str(tmp_path)}}), CHOICES)
     with pytest.raises(InputError, match="'abacus' is not available"):
-        load_model(load_study({"model": {"id": SMOL}, "compute": {"device": "abacus"}}), CHOICES)
+        LanguageModel(load_study({"model": {"id": SMOL}, "compute": {"device": "abacus"}}), CHOICES).restore()
     study = load_study({"model": {"id": tiny_model(tmp_path)}, "training": {"modules": ["q_proj", "dwn_proj"]}})
     with pytest.raises(InputError, match="no module 'dwn_proj'"):
-        attach_lora(load_model(study, CHOICES).model, study.training, 0)
+        attach_lora(LanguageModel(study, CHOICES).model, study.training, 0)

@@ -3,6 +3,9 @@
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
+from selfother_stats.data_collection.passes import Passes
+from selfother_stats.data_collection.scoring import Questionnaire
+
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SIZE = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 
@@ -63,3 +66,7 @@ def tiny_study(model, **changes):
     return study | {
         key: study.get(key, {}) | value if isinstance(value, dict) else value for key, value in changes.items()
     }
+
+
+def read(base, prompts, path=None, pack_tokens=384):
+    return Questionnaire(base.chat, prompts).read(Passes(base.model, path, pack_tokens) if path else base.passes)

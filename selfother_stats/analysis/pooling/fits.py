@@ -13,7 +13,8 @@ from selfother_stats.analysis.estimates import Estimate, from_draws
 from selfother_stats.analysis.pooling.members import Member
 from selfother_stats.models import pool
 from selfother_stats.models.sampling import Settings
-from selfother_stats.study.schema import Sampler, Section, Seed
+from selfother_stats.study.schema import Sampler
+from selfother_stats.study.section import Section, Seed
 
 DRAWS = 2500
 """A fit is so cheap that the ends of its heavy-tailed intervals can be made steady."""

@@ -1,0 +1,39 @@
+"""The model that collection is timed on, and the limit that this machine's arithmetic sets."""
+
+import time
+
+import torch
+
+from selfother_stats.data_collection.language_model import LanguageModel
+from selfother_stats.data_collection.layers import linear_sizes
+from selfother_stats.materials.prompts import study_items
+from selfother_stats.materials.wording import load_wording
+from selfother_stats.study.loading import load_study
+
+STUDY = load_study({"model": {"id": "HuggingFaceTB/SmolLM2-135M-Instruct"}, "compute": {"device": "cpu"}})
+WORDING = load_wording(STUDY)
+PROMPTS = {table: [item.prompt for item in items] for table, items in study_items(STUDY, WORDING).items()}
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def loaded():
+    base = LanguageModel(STUDY, PROMPTS["choices"])
+    assert base.passes.path == "blocks" and base.chat.word_continuers
+    return base
+
+
+def multiply_rate():
+    """FLOPs a second: the best of 20 products of large square float32 matrices."""
+    matrix, out = torch.randn(2048, 2048), torch.empty(2048, 2048)
+    return 2 * 2048**3 / min(seconds(lambda: torch.mm(matrix, matrix, out=out)) for _ in range(20))
+
+
+def forward_flops(base, steps):
+    """Of the linear maps at each distinct token, and of the head at each scored one. Attention is left out."""
+    body = sum(a * b for a, b in linear_sizes(base.source.skeleton).values())
+    return 2 * (body * len(steps.tree) + base.model.get_output_embeddings().weight.numel() * len(set(steps.nodes)))

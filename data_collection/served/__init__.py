@@ -1,0 +1,1 @@
+"""Read models that somebody else's server runs. Nothing here needs torch."""

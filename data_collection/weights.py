@@ -1,0 +1,55 @@
+"""Load a model's weights onto its devices, in its precision."""
+
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig
+
+from selfother_stats._errors import InputError
+from selfother_stats.data_collection.source import Source, loading
+from selfother_stats.study.schema import Compute, Study
+
+
+def device_name(compute: Compute) -> str:
+    if compute.device != "auto":
+        return compute.device
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def load_weights(study: Study, source: Source) -> Any:
+    spec, name = study.model, device_name(study.compute)
+    try:
+        device = torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError):
+        raise InputError(f"compute.device: '{name}' is not available here. Use auto or cpu.") from None
+    options = {"dtype": getattr(torch, spec.dtype), "device_map": study.compute.device_map or {"": device}}
+    if spec.quantisation:
+        options["quantization_config"] = BitsAndBytesConfig(
+            load_in_4bit=True,
+            bnb_4bit_quant_type=spec.quantisation,
+            bnb_4bit_use_double_quant=True,
+            bnb_4bit_compute_dtype=options["dtype"],
+        )
+    with loading(study):
+        model = AutoModelForCausalLM.from_pretrained(source.location, revision=source.commit, **options)
+    if any(weight.device.type == "meta" for weight in model.parameters()):
+        raise InputError(
+            "compute.device_map: the model does not fit on the devices together. "
+            "Use more of them, or set model.dtype: bfloat16 and model.quantisation: nf4."
+        )
+    for module in model.modules() if spec.quantisation else ():
+        # On some CPUs bitsandbytes would repack the weights for a kernel that has no gradient.
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            module.support_avx512bf16_for_cpu = False
+    if spec.dtype != "float32":
+        _widen_head(model)
+    return model.eval().requires_grad_(False)
+
+
+def _widen_head(model: Any) -> None:
+    """Compute logits in float32. Rounded to bfloat16, a logit of 20 is good only to about 0.06."""
+    narrow = model.get_output_embeddings()
+    head = torch.nn.Linear(*narrow.weight.shape[::-1], bias=narrow.bias is not None, device="meta")
+    head.load_state_dict({name: weight.float() for name, weight in narrow.state_dict().items()}, assign=True)
+    head.register_forward_pre_hook(lambda module, inputs: (inputs[0].to(module.weight),))
+    model.set_output_embeddings(head)

@@ -1,0 +1,52 @@
+"""Where a study's work runs. None of it is hashed, registered or stored with the trials."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from selfother_stats.study.section import Count, Positive, Section, doc
+
+
+def _one_word(value: Any) -> str:
+    """It goes into a job's script."""
+    if type(value) not in (str, int) or not re.fullmatch(r"[\w\[(][\w.,:=@+*&|/\[\]()-]*", str(value)):
+        raise ValueError("expected one word, with no spaces or quotes and no dash in front")
+    return str(value)
+
+
+Word = Annotated[str, BeforeValidator(_one_word)]
+
+
+class Slurm(Section):
+    partition: Word | None = doc(None, "null is the cluster's default.")
+    account: Word | None = doc(None, "Likewise.")
+    gpus: Annotated[int, Field(ge=0)] = doc(1, "For each job, on one node. With more than 1, set device_map.")
+    cpus: Count = doc(4, "For each job.")
+    memory_gb: Count | None = doc(None, "Of the host, for each job. null is the cluster's default.")
+    minutes: Count = doc(120, "Time limit of a job, which loads the model, trains one run and reads it.")
+    at_once: Count = doc(16, "The most jobs that run at the same time.")
+    attempts: Count = doc(3, "How often a killed or pre-empted job is tried in all.")
+    options: dict[Word, Word] = doc({}, "Further sbatch options, as in {qos: long, constraint: a100}.")
+
+
+class Server(Section):
+    url: str | None = doc(None, "Such as http://127.0.0.1:8000/v1. The key is read from SELFOTHER_API_KEY.")
+    concurrency: Count = doc(4, "The most requests under way at the same time.", le=256)
+    retries: Annotated[int, Field(ge=0)] = doc(8, "Of a request that met a 429, a 5xx or no reply, with back-off.")
+    timeout_seconds: Positive = doc(120.0, "Of one request.")
+
+
+class Compute(Section):
+    device: str = doc("auto", "auto, cpu, cuda, cuda:1 or mps.")
+    device_map: Literal["balanced", "sequential"] | None = doc(None, "balanced or sequential: over all visible GPUs.")
+    pack_tokens: Count = doc(768, "Tokens in one pass. The gradient of a batch is accumulated over several.", ge=16)
+    checkpointing: Literal["if_needed", "always"] = doc("if_needed", "Of gradients: always, or if_needed for memory.")
+    slurm: Slurm = doc(Slurm(), "For run --slurm.")
+    server: Server = doc(Server(), "For served models.")
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if self.device_map and self.device != "auto":
+            raise ValueError("device_map chooses the devices itself, so leave device at auto")
+        return self
