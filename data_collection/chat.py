@@ -19,6 +19,8 @@ PLAIN_TEMPLATE = "User: {text}\nAssistant: "
 FIXED_DATE = datetime(2025, 1, 1)
 _DATE_CALL = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
 REMEMBERED = 2048
+MARK = 2**32
+"""Added to the id of a token that an injection covers, so that the tree keeps it apart from an untouched one."""
 
 
 def shared_length(*sequences: Tokens) -> int:
@@ -98,7 +100,23 @@ class Chat:
         if len(set(sequences)) < len(sequences):
             raise InputError(f"The model's tokenizer cannot tell the answers {', '.join(prompt.answers)} apart.")
         start = shared_length(*self._encode([context]), *sequences)
-        return [[Continuation(tokens, start) for tokens in answer] for answer in spelt]
+        span = self._injected(prompt, context) if prompt.injected else range(0)
+
+        def marked(tokens: Tokens) -> Tokens:
+            return tuple(token + MARK * (at in span) for at, token in enumerate(tokens)) if span else tokens
+
+        return [[Continuation(marked(tokens), start) for tokens in answer] for answer in spelt]
+
+    def _injected(self, prompt: Prompt, context: str) -> range:
+        """The positions of the tokens that hold any of the injected text."""
+        if (first := context.rfind(prompt.injected)) < 0:
+            raise InputError(f"The model's chat template alters {prompt.injected!r}, so it cannot be injected over.")
+        whole, before, through = self._encode([context, context[:first], context[: first + len(prompt.injected)]])
+        return range(shared_length(whole, before), MARK if prompt.onward else len(through))
+
+    def last_token(self, prompt: Prompt) -> Continuation:
+        (tokens,) = self._encode([self.render(prompt)])
+        return Continuation(tokens, len(tokens) - 1)
 
     def _example(self, prompt: Prompt, answer: str) -> Continuation:
         """A training example. Only the answer is scored."""

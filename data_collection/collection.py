@@ -14,12 +14,13 @@ from selfother_stats.data_collection.making import Maker
 from selfother_stats.data_collection.reading import Advance, Reader, Record
 from selfother_stats.data_collection.tables import Asked, Row
 from selfother_stats.materials.checks import described, listed_row
-from selfother_stats.materials.examples import all_examples
+from selfother_stats.materials.examples import all_examples, conflicts
 from selfother_stats.materials.prompts import ADAPTER_TABLES, contagion_items, study_items
 from selfother_stats.materials.runs import Run, plan_runs
 from selfother_stats.materials.wording import Wording
 from selfother_stats.study.schema import OwnAdapter, Study
 from selfother_stats.trials.schema import Trials
+from selfother_stats.trials.stretches import longest_stretch
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,23 @@ class Collection:
 
     def _of_run(self, run: Run) -> Iterator[tuple[Row, Path, Asked]]:
         asked = [*self.asked, *(self.of_contagion if run.regime == "contagion" else [])]
-        for point, folder in self.maker.folders(run).items():
+        limits, incoherent = self.study.limits, []
+        for point, folder in self.maker.reached(run):
             yield run.row(point) | {"folder": f"adapters/{folder.name}"}, folder, asked
+            if run.regime == "steering" and limits.longest_stretch and not self.reader.reads_left(folder, asked):
+                masses = [read.mass for reads, _ in self.reader.stored(folder, asked) for read in reads]
+                incoherent += [mass < limits.incoherent_mass for mass in masses] + [False] * limits.rest_passes
+                if limits.passed(longest_stretch(incoherent)):
+                    return
 
-    def adapters(self, task: Task) -> list[tuple[Row, Path | None, Asked]]:
-        """For each, its row in the trials, its folder, and what it is asked."""
+    def adapters(self, task: Task) -> Iterator[tuple[Row, Path | None, Asked]]:
+        """For each, its row in the trials, its folder, and what it is asked. A limit may cut off those after it."""
         if own := task.own:
-            return [(listed_row(own, own.path) | {"folder": own.path}, self.study.locate(own.path), self.asked)]
-        if not task.runs:
-            return [({"adapter": "base", "role": "base", "folder": ""}, None, self.of_base)]
-        return [each for run in task.runs for each in self._of_run(run)]
+            yield listed_row(own, own.path) | {"folder": own.path}, self.study.locate(own.path), self.asked
+        elif not task.runs:
+            yield {"adapter": "base", "role": "base", "folder": ""}, None, self.of_base
+        for run in task.runs:
+            yield from self._of_run(run)
 
     def work_left(self, task: Task) -> float:
         reads = sum(self.reader.reads_left(folder, asked) for _, folder, asked in self.adapters(task))
@@ -105,18 +113,32 @@ class Collection:
 
     def trials(self, tasks: Sequence[Task] = ()) -> Trials:
         """Of the untrained model and these tasks, which are done."""
-        record = Record(self.reader)
+        record, notices = Record(self.reader), list(self.metadata["notices"])
         ((row, _, asked),) = self.adapters(BASE)
         untrained = record.add_reads("base", None, asked)[: len(self.asked)]
         record.add("adapters", [row])
         for task in tasks:
             for run in task.runs:
-                folders = self.maker.folders(run)
-                trace = [{"run": run.name, **step} for step in store.load_trace(folders[run.checkpoints[-1]])[0]]
-                record.add("training", trace, (each.prompt for step in self.maker.examples(run) for each in step))
-                for made in folders.values():
-                    record.made_with(store.load_trace(made)[1])
+                notices += self._add_trace(record, run)
             for row, folder, asked in self.adapters(task):
                 change = preflight.logit_change(untrained, record.add_reads(row["adapter"], folder, asked))
                 record.add("adapters", [row | {"logit_change": change}])
-        return record.trials(self.metadata)
+        return record.trials(self.metadata | {"notices": notices})
+
+    def _add_trace(self, record: Record, run: Run) -> Iterator[str]:
+        """Say if a limit stopped the run."""
+        made, examples = list(self._of_run(run)), self.maker.examples(run)
+        for _, folder, _ in made:
+            trace, setup = store.load_trace(folder)
+            record.made_with(setup)
+        steps = zip(trace, conflicts(examples), strict=False)
+        rows = [{"run": run.name, "stopped": False, **step, **conflict} for step, conflict in steps]
+        record.add("training", rows, (each.prompt for step in examples for each in step))
+        unread = f" {len(run.checkpoints) - len(made)} of its doses were not read." * (len(made) < len(run.checkpoints))
+        if rows and rows[-1]["stopped"] and len(rows) < run.steps:
+            yield (
+                f"The limit stopped {run.name} after {len(rows)} of {run.steps} "
+                f"steps, and it was read as it was.{unread}"
+            )
+        elif unread:
+            yield f"The limit on incoherent passes stopped {run.name}.{unread}"

@@ -25,6 +25,11 @@ def adding(module: Any, vector: Any) -> Any:
     return editing(module, lambda hidden: hidden + vector.to(hidden))
 
 
+def injecting(module: Any, vector: Any, marks: Callable[[], Any]) -> Any:
+    """At the positions that `marks` gives for the pass that is under way."""
+    return editing(module, lambda hidden: hidden + hidden.new_tensor(marks())[:, None] * vector.to(hidden))
+
+
 @contextmanager
 def replacing(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
     own = vars(module).get("forward")  # a model that spans devices has one already

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from selfother_stats._errors import InputError
 from selfother_stats._progress import say
 from selfother_stats._versions import package_versions
 from selfother_stats.data_collection import store
-from selfother_stats.data_collection.hooks import adding
+from selfother_stats.data_collection.hooks import adding, injecting
 from selfother_stats.data_collection.layers import lowest_layer
 from selfother_stats.data_collection.lora import attach_saved, detach
 from selfother_stats.data_collection.passes import Passes
@@ -81,15 +81,16 @@ class LanguageModel:
         """Put a saved adapter or vector on, show that it changes the logits, and yield the lowest layer it changes."""
         self.restore()
         with ExitStack() as stack:
-            lowest = 0
+            lowest, injection = 0, folder and store.is_injection(folder)
             if folder and store.is_vector(folder):
                 site, vector = store.load_vector(folder)
-                stack.enter_context(adding(self.model.get_submodule(site), vector))
+                add = partial(injecting, marks=lambda: self.passes.marks) if injection else adding
+                stack.enter_context(add(self.model.get_submodule(site), vector))
                 lowest = lowest_layer(self.model, [site])
             elif folder:
                 wrapped, lowest = attach_saved(self.model, folder)
                 stack.callback(detach, wrapped)
-            if folder and self._is_untouched():
+            if folder and not injection and self._is_untouched():
                 raise InputError(
                     f"The adapter {folder} does not change the model's logits. "
                     "Check that it was trained: its modules, layers and learning rate."

@@ -1,5 +1,6 @@
 """Make a run's adapters, unless the store has them already."""
 
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -42,17 +43,26 @@ class Maker:
 
     def _folders(self, run: Run) -> dict[Checkpoint, Path]:
         settings, study = self.study.training, self.study
+        stops = {"longest_stretch", "extreme_loss", "extreme_grad_norm"} if study.limits.longest_stretch else set()
+        limits = study.limits.model_dump(include={"loss_cap", *stops}, exclude_none=True)
         if run.regime == "steering":
             steps = [step for each in self._steered_with(run) for step in self.examples(each)]
-            how = [self.site, study.steering.vector, study.steering.learning_rate, settings.max_grad_norm]
+            how = [self.site, study.steering.vector, study.steering.learning_rate, settings.max_grad_norm, limits]
             return {point: self.store.adapter_folder(run, point, steps, how) for point in run.checkpoints}
-        how = [settings.model_dump(mode="json", include=LORA, exclude_defaults=True)]
+        how = [settings.model_dump(mode="json", include=LORA, exclude_defaults=True), limits]
         how += [study.dpo.beta] * (run.regime == "dpo")
         steps = self.examples(run)
         return {point: self.store.adapter_folder(run, point, steps[: point.step], how) for point in run.checkpoints}
 
+    def reached(self, run: Run) -> Iterator[tuple[Checkpoint, Path]]:
+        """A run that its limit stops leaves its weights as its next checkpoint, and has no later one."""
+        for point, folder in self.folders(run).items():
+            yield point, folder
+            if run.regime != "steering" and store.has_adapter(folder) and "stopped" in store.load_trace(folder)[0][-1]:
+                return
+
     def _missing(self, run: Run) -> dict[Checkpoint, Path]:
-        return {point: folder for point, folder in self.folders(run).items() if not store.has_adapter(folder)}
+        return {point: folder for point, folder in self.reached(run) if not store.has_adapter(folder)}
 
     def work_left(self, run: Run) -> float:
         steps = max((point.step for point in self._missing(run)), default=0)
@@ -70,9 +80,10 @@ class Maker:
         with training(self.base, steps, self.study.training, run.init_seed, beta) as (model, descent):
             for step in descent:
                 trace.append(step)
-                if len(trace) in missing:
-                    remove(missing[len(trace)])  # what is left of an adapter that lost a file
-                    store.save_adapter(model, trace, self.base.setup, missing[len(trace)])
+                at = min(point.step for point in run.checkpoints if point.step >= len(trace))
+                if at in missing and (at == len(trace) or "stopped" in step):
+                    remove(missing[at])  # what is left of an adapter that lost a file
+                    store.save_adapter(model, trace, self.base.setup, missing[at])
                 advance(f"training {run.name}", EXAMPLE_COST * len(steps[0]))
 
     def _make_vectors(self, run: Run, advance: Advance) -> None:

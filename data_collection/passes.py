@@ -44,8 +44,8 @@ class Passes:
         """peft adapts a model in place, so these passes see whichever adapter is on it."""
         self.model, self.path, self.pack_tokens, self.checkpointing = model, path, pack_tokens, checkpointing
         self.layers = layers_of(model)
-        self.nodes = np.arange(0)
-        """Of the pass that is under way: a node for each row of the hidden states."""
+        self.nodes = self.marks = np.arange(0)
+        """Of the pass that is under way: for each row of the hidden states, its node, and whether it is injected."""
 
     def within_memory(self, work: Callable[[], T]) -> T:
         """Try `work` again with half the pack for as long as it runs out of memory, and at last with checkpointing."""
@@ -132,6 +132,7 @@ class Passes:
         """Float32 log-probabilities of the token after each of `wanted`, and what the next pack needs of this one."""
         model, blocks = self.model, None
         self.nodes = np.array(pack) if self.path == "blocks" else np.concatenate([tree.ancestors(pack.start), pack])
+        self.marks = tree.marks[self.nodes]
         on_device = partial(torch.as_tensor, device=model.device)
         inputs: dict[str, Any] = {"input_ids": on_device(tree.tokens[None, self.nodes]), "use_cache": False}
         # Indices stay on the CPU, where they serve a tensor on any device.

@@ -1,7 +1,7 @@
 """Find the fastest way through a model that gives what its plain forward pass gives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,8 +31,10 @@ class Choice:
 
 def sample_of(prompts: Sequence[Prompt]) -> list[Prompt]:
     """The longest prompt, and a spread of others."""
-    by_length = sorted(prompts, key=lambda prompt: len(prompt.text) + len(prompt.prefill))
-    return by_length[:: -max(1, len(by_length) // 8)]
+    by_length = sorted(
+        prompts, key=lambda prompt: len(f"{prompt.history}{prompt.text}{prompt.prefill}{max(prompt.answers, key=len)}")
+    )
+    return [replace(prompt, injected="") for prompt in by_length[:: -max(1, len(by_length) // 8)]]
 
 
 @torch.no_grad()

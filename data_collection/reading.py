@@ -1,7 +1,7 @@
 """Read adapters, taking from the store whatever was read before."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from selfother_stats.data_collection import store
 from selfother_stats.data_collection.language_model import LanguageModel
 from selfother_stats.data_collection.scoring import Questionnaire
 from selfother_stats.data_collection.tables import Asked, Read, Tables, trial_rows
+from selfother_stats.materials.injection_prompts import REST
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.trials.schema import Trials
 
@@ -19,7 +20,7 @@ class Reader:
     def __init__(self, base: LanguageModel, folder: Path) -> None:
         self.base = base
         self.store = store.Store(folder, base.identity, base.device_type, base.study.compute.pack_tokens)
-        self._questionnaires: dict[tuple[Prompt, ...], Questionnaire] = {}
+        self._questionnaire = cache(partial(Questionnaire, base.chat))
 
     def _missing(self, adapter: Path | None, asked: Asked) -> list[list[Prompt]]:
         made = adapter is None or store.has_weights(adapter)
@@ -39,11 +40,13 @@ class Reader:
 
         with self.base.adapted(adapter) as lowest:
             for prompts in missing:
-                if (key := tuple(prompts)) not in self._questionnaires:
-                    self._questionnaires[key] = Questionnaire(self.base.chat, prompts)
                 same = lowest if self.base.choice.shares_layers else 0
-                reads = self._questionnaires[key].read(self.base.passes, partial(advance_share, len(prompts)), same)
+                reads = self._questionnaire(tuple(prompts)).read(
+                    self.base.passes, partial(advance_share, len(prompts)), same
+                )
                 store.save_reads(reads, self.base.setup, self.store.reads_file(adapter, prompts))
+        for _ in range(self.base.study.limits.rest_passes if adapter and store.is_vector(adapter) else 0):
+            self._questionnaire((REST,)).read(self.base.passes)
 
     def stored(self, adapter: Path | None, asked: Asked) -> list[tuple[list[Read], store.Setup]]:
         found = [store.load_reads(self.store.reads_file(adapter, [item.prompt for item in some])) for _, some in asked]

@@ -21,7 +21,7 @@ DEVICE_TYPES = ("cuda", "mps", "cpu")
 
 def clear_leftovers(folder: Path) -> None:
     """What a killed process left half written. SLURM jobs can outlive the folder's lock, so fresh files stay."""
-    for leftover in [*folder.glob("adapters/.*.tmp"), *folder.glob("reads/.*.tmp")]:
+    for leftover in (path for name in ("adapters", "injections", "reads") for path in folder.glob(f"{name}/.*.tmp")):
         with suppress(FileNotFoundError):
             if time.time() - leftover.stat().st_mtime > STALE_SECONDS:
                 remove(leftover)

@@ -3,6 +3,7 @@
 Nothing here is ever overwritten: a changed study has other hashes, so it cannot meet stale work.
 """
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,7 +13,7 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from selfother_stats._files import atomic, digest, file_digest, write_json
+from selfother_stats._files import atomic, digest, file_digest, remove, write_json
 from selfother_stats.data_collection.tables import Read
 from selfother_stats.materials.checks import ADAPTER_FILES
 from selfother_stats.materials.prompts import Example, Prompt
@@ -21,6 +22,7 @@ from selfother_stats.materials.runs import Checkpoint, Run
 METHOD_VERSION = 2
 """Raise this when a change to the code would alter a trained adapter or a read."""
 VECTOR, SITE, TRACE = "vector.safetensors", "steering.json", "training.json"
+INJECTED = "injected tokens"
 Setup = dict[str, str]
 
 
@@ -42,10 +44,26 @@ class Store:
         key = digest([self.model_key, run.init_seed, how, seen])
         return self.folder / "adapters" / f"{point.adapter}-{key[:12]}"
 
+    def injection(self, vector: Any, site: str) -> Path:
+        """The folder of a vector that is added at a prompt's injected tokens alone."""
+        folder = self.folder / "injections" / digest([site, tensor_digest(vector)])[:16]
+        if not has_weights(folder):
+            remove(folder)
+            save_vector(vector, site, [], {}, folder, INJECTED)
+        return folder
+
     def reads_file(self, adapter: Path | None, prompts: Sequence[Prompt]) -> Path:
         weights = [file_digest(path) for path in _files(adapter)] if adapter else None
         key = digest([self.model_key, self.rounding, weights, [prompt.id for prompt in prompts]])
         return self.folder / "reads" / f"{key[:32]}.json"
+
+
+def tensor_digest(values: Any) -> str:
+    return hashlib.sha256(values.numpy().tobytes()).hexdigest()
+
+
+def is_injection(folder: Path) -> bool:
+    return is_vector(folder) and json.loads((folder / SITE).read_bytes()).get("at") == INJECTED
 
 
 def is_vector(folder: Path) -> bool:
@@ -76,9 +94,11 @@ def has_adapter(folder: Path) -> bool:
     return has_weights(folder)
 
 
-def save_vector(vector: Any, site: str, trace: list[dict[str, float]], setup: Setup, folder: Path) -> None:
+def save_vector(
+    vector: Any, site: str, trace: list[dict[str, float]], setup: Setup, folder: Path, at: str = "every token"
+) -> None:
     with atomic(folder) as temporary:
-        write_json(temporary / SITE, {"added_to_output_of": site, "length": float(vector.norm())})
+        write_json(temporary / SITE, {"added_to_output_of": site, "at": at, "length": float(vector.norm())})
         write_json(temporary / TRACE, {"setup": setup, "steps": trace})
         save_file({"vector": vector}, temporary / VECTOR)
 

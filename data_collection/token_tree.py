@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from selfother_stats.data_collection.chat import Continuation, Tokens, shared_length
+from selfother_stats.data_collection.chat import MARK, Continuation, Tokens, shared_length
 
 Group = TypeVar("Group", bound=Sequence[Continuation])
 
@@ -21,6 +21,8 @@ class Tree:
     depths: np.ndarray
     ends: np.ndarray
     """A node's descendants are the nodes after it, up to this one."""
+    marks: np.ndarray
+    """True where an injection covers the node."""
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -58,7 +60,8 @@ def grow(sequences: Sequence[Tokens], starts: Sequence[int]) -> tuple[Tree, list
         paths[at] = path[starts[at] :]
     for node in path:
         ends[node] = len(tokens)
-    return Tree(np.array(tokens), np.array(depths), np.array(ends)), paths
+    marks, ids = np.divmod(tokens, MARK)
+    return Tree(ids, np.array(depths), np.array(ends), marks > 0), paths
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ def scored(continuations: Sequence[Continuation], complete: bool) -> Scored:
     whole = [(*each.tokens, END) if complete else each.tokens for each in continuations]
     tree, paths = grow([tokens[:-1] for tokens in whole], [each.start - 1 for each in continuations])
     following = np.concatenate([tokens[each.start :] for each, tokens in zip(continuations, whole, strict=True)])
+    following[following >= MARK] -= MARK
     return Scored(tree, np.concatenate(paths), following, np.repeat(range(len(paths)), list(map(len, paths))))
 
 

@@ -44,29 +44,47 @@ def dpo(base: LanguageModel, batches: Batches, beta: float) -> Losses:
     return lambda batch: losses.dpo_losses(base.passes, list(map(pair, batch)), reference, beta)
 
 
-def gradient(weights: list[Any], batch: Sequence[Example], of: Losses) -> float:
-    """Set the weights' gradients to those of the batch's mean loss, and return that loss."""
-    total = 0.0
+def gradient(weights: list[Any], batch: Sequence[Example], of: Losses, cap: float | None = None) -> Any:
+    """Set the weights' gradients to those of the batch's mean loss, and return each example's loss.
+
+    An example above `cap` is weighted down to it. Cutting its loss off there would leave it no gradient at all.
+    """
+    found = []
     for weight in weights:
         weight.grad = None
     for some in of(batch):
-        loss = some.sum() / len(batch)
-        loss.backward()
-        total += loss.item()
-    return total
+        found.append(some.detach())
+        weighted = some if cap is None else some * cap / found[-1].clamp(min=cap)
+        (weighted.sum() / len(batch)).backward()
+    return torch.cat(found)
 
 
 def descend(
     base: LanguageModel, weights: list[Any], batches: Batches, of: Losses, rate: float, clip: float
 ) -> Iterator[Step]:
-    optimiser = torch.optim.AdamW(weights, lr=rate, weight_decay=0.0, fused=True)
-    for step, batch in enumerate(batches, start=1):
-        value = base.passes.within_memory(partial(gradient, weights, batch, of))
-        norm = float(torch.nn.utils.clip_grad_norm_(weights, clip))
-        if not math.isfinite(value + norm):
-            raise InputError(f"Training diverged at step {step}. Lower the learning_rate.")
+    """The last step has `stopped` if the study's limit ended the run there."""
+    optimiser, limits = torch.optim.AdamW(weights, lr=rate, weight_decay=0.0, fused=True), base.study.limits
+    before, stretch = None, 0
+    for number, batch in enumerate(batches, start=1):
+        each = base.passes.within_memory(partial(gradient, weights, batch, of, limits.loss_cap))
+        loss, norm = float(each.mean()), float(torch.nn.utils.clip_grad_norm_(weights, clip))
+        if not math.isfinite(loss + norm):
+            raise InputError(f"Training diverged at step {number}. Lower the learning_rate.")
         optimiser.step()
-        yield {"step": step, "loss": value, "grad_norm": norm}
+        step = {"step": number, "loss": loss, "grad_norm": norm}
+        step["capped"] = float((each > (limits.loss_cap or math.inf)).float().mean())
+        # An expert that no token went to has no gradient.
+        parts = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
+        direction = torch.nn.functional.normalize(
+            torch.cat([x.ravel().to(each.device) for x in parts]), dim=0, eps=1e-30
+        )
+        if before is not None:
+            step["grad_cosine"] = float(direction @ before)
+        before, stretch = direction, stretch + 1 if limits.is_extreme(loss, norm) else 0
+        if limits.passed(stretch):
+            yield step | {"stopped": True}
+            return
+        yield step
 
 
 @contextmanager

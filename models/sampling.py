@@ -105,5 +105,10 @@ def _diagnose(draws: Draws) -> dict[str, float]:
 
 
 def as_tree(draws: Draws, attrs: dict[Any, Any]) -> xr.DataTree:
-    posterior = xr.Dataset({name: (["chain", "draw", *DIMS.get(name, [])], values) for name, values in draws.items()})
+    posterior = xr.Dataset(
+        {
+            name: (["chain", "draw", *DIMS.get(name, ["table"][: values.ndim - 2])], values)
+            for name, values in draws.items()
+        }
+    )
     return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), "posterior": posterior})

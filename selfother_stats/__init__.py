@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from selfother_stats.analysis.results import Results
     from selfother_stats.cli.analyzing import analyze
     from selfother_stats.cli.exchanging import export, import_trials
+    from selfother_stats.cli.injecting import collect_injection, inject
     from selfother_stats.cli.planning import power, simulate
     from selfother_stats.cli.pooling import pool
     from selfother_stats.cli.redrawing import figures, redraw
@@ -30,12 +31,14 @@ __all__ = [
     "StoppedAtGate",
     "analyze",
     "collect",
+    "collect_injection",
     "collect_shard",
     "dry_run",
     "export",
     "figures",
     "import_trials",
     "init",
+    "inject",
     "open_trials",
     "pool",
     "power",
@@ -54,12 +57,14 @@ _HOMES = {
     "StoppedAtGate": "_errors",
     "analyze": "cli.analyzing",
     "collect": "cli.running",
+    "collect_injection": "cli.injecting",
     "collect_shard": "cli.running",
     "dry_run": "cli.running",
     "export": "cli.exchanging",
     "figures": "cli.redrawing",
     "import_trials": "cli.exchanging",
     "init": "study.loading",
+    "inject": "cli.injecting",
     "open_trials": "trials.storage",
     "pool": "cli.pooling",
     "power": "cli.planning",

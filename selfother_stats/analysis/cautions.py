@@ -6,6 +6,7 @@ from typing import Any
 from selfother_stats.analysis.decision import Decision
 from selfother_stats.analysis.fits import Fits
 from selfother_stats.analysis.robustness import close_calls
+from selfother_stats.trials.schema import Trials
 
 SHOWN = 5
 RULES = {"inside_rope": "inside the ROPE", "positive_in_every_seed": "positive in every seed"}
@@ -49,3 +50,15 @@ def cautions(fits: Fits, decision: Decision, summary: dict[str, Any]) -> Iterato
         yield f"A rule changes if any one of these is left out: {', '.join(decisive[:SHOWN])}{more}."
     if extreme := [row["check"] for row in checks["predictive"] if row["extreme"]]:
         yield f"The model fits these data poorly in: {', '.join(extreme)}. See the posterior predictive checks."
+
+
+def status_notices(trials: Trials, changed_options: list[str]) -> Iterator[str]:
+    yield from trials.metadata.get("notices", [])
+    if trials.metadata.get("simulation"):
+        yield "These trials are simulated. No model was read."
+    if trials.metadata.get("stopped_at_gate"):
+        yield "The run stopped before any training, because the untrained model failed a gate."
+    if trials.metadata.get("exploratory"):
+        yield "This study is exploratory: training went on although the untrained model had failed a gate."
+    if changed_options:
+        yield f"The options differ from those stored with the trials: {'; '.join(changed_options)}."

@@ -6,7 +6,8 @@ from typing import Any
 
 from selfother_stats._versions import package_versions
 from selfother_stats.analysis import against_control, other_arms, robustness
-from selfother_stats.analysis.cautions import cautions, disagreement
+from selfother_stats.analysis.audit import audit
+from selfother_stats.analysis.cautions import cautions, disagreement, status_notices
 from selfother_stats.analysis.contrast import describe
 from selfother_stats.analysis.decision import Decision, decide, prepare
 from selfother_stats.analysis.estimates import from_draws, mean_of
@@ -65,9 +66,10 @@ def analyse(
     summary["by_probe_type"] = _by_probe_type(trials, fits, decision)
     summary["regimes"] = other_arms.other_regimes(trials, study, panel.blocks.regime)
     summary["contagion"] = other_arms.contagion(trials, study)
+    summary["audit"] = audit(trials)
     summary["checks"] = _checks(fits, decision)
     summary["options"]["changed"] = changed_options
-    summary["notices"] = [*_status_notices(trials, changed_options), *disagreement(summary)]
+    summary["notices"] = [*status_notices(trials, changed_options), *disagreement(summary)]
     summary["warnings"] = [
         *summary["notices"],
         *summary["warnings"],
@@ -205,15 +207,3 @@ def _adapter_rows(trials: Trials, panel: Panel) -> list[dict[str, Any]]:
         {**row, "p_gamble": trained.get(row["adapter"]), "p_gamble_remapped": remapped.get(row["adapter"])}
         for row in rows
     ]
-
-
-def _status_notices(trials: Trials, changed_options: list[str]) -> Iterator[str]:
-    yield from trials.metadata.get("notices", [])
-    if trials.metadata.get("simulation"):
-        yield "These trials are simulated. No model was read."
-    if trials.metadata.get("stopped_at_gate"):
-        yield "The run stopped before any training, because the untrained model failed a gate."
-    if trials.metadata.get("exploratory"):
-        yield "This study is exploratory: training went on although the untrained model had failed a gate."
-    if changed_options:
-        yield f"The options differ from those stored with the trials: {'; '.join(changed_options)}."

@@ -43,6 +43,10 @@ def analyze(
 def _results(trials: Trials, study: Study, changed: list[str], registration: dict[str, Any] | None) -> Results:
     say("Analysing")
     # PyMC takes seconds to import: bad input is refused before that.
+    if trials.of_injection:
+        from selfother_stats.analysis.injection import pipeline
+
+        return pipeline.analyse(trials, study, changed, registration)
     from selfother_stats.analysis.pipeline import analyse
 
     return analyse(trials, study, changed, registration)
@@ -52,10 +56,10 @@ def analyze_into(
     folder: Path, trials: Trials, study: Study, changed: list[str], registration: dict[str, Any] | None = None
 ) -> Results:
     results = _results(trials, study, changed, registration)
-    from selfother_stats.report.study_report import study_document
+    from selfother_stats.cli.redrawing import KINDS
 
     save_into(folder, results)
-    study_document(results.summary).write(folder / "report")
+    KINDS[results.summary["format"]][1](results.summary).write(folder / "report")
     return results
 
 

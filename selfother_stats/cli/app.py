@@ -22,7 +22,8 @@ Assume = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Ch
 Seed = Annotated[int, typer.Option(help="Fixes the random numbers.")]
 Table = Annotated[list[str] | None, typer.Option(metavar="FILE", help="A file, or a glob in quotes. May be repeated.")]
 PRESETS = (
-    "protocol (for a 7B model), demo, time, planted-self, planted-concept, betley-2025, bozoukov-2025 or wang-2025."
+    "protocol (for a 7B model), demo, time, injection, planted-self, planted-concept, betley-2025, bozoukov-2025 or "
+    "wang-2025."
 )
 SCENARIOS = "concept, self_specific, no_shift, drift_only, floor, acquiescent or label_blind."
 
@@ -95,6 +96,20 @@ def run(
         print(f"Trials: {output / 'trials.nc'}")
     else:
         print(f"{api.run(study, output, slurm=slurm)}\n\nReport: {output / 'report.html'}")
+
+
+@app.command()
+def inject(
+    study: Annotated[str, typer.Argument(help="A study file, or a preset such as injection.")],
+    output: Folder,
+    no_analyze: Annotated[bool, typer.Option("--no-analyze", help="Stop at trials.nc.")] = False,
+) -> None:
+    """Inject concepts into a model, and ask it about itself and about another. Run it again to resume."""
+    if no_analyze:
+        api.collect_injection(study, output)
+        print(f"Trials: {output / 'trials.nc'}")
+    else:
+        print(f"{api.inject(study, output)}\n\nReport: {output / 'report.html'}")
 
 
 @app.command()

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from selfother_stats._errors import InputError
 from selfother_stats._files import PathLike, read_versioned
+from selfother_stats.analysis.injection import results as injected
 from selfother_stats.analysis.pooling import results as pooled
 from selfother_stats.analysis.results import FORMAT_VERSION, Results
 from selfother_stats.cli.folders import locked, report_files, set_aside
 from selfother_stats.gates import screening
 from selfother_stats.report.document import Document
+from selfother_stats.report.injection_report import injection_document
 from selfother_stats.report.pool_report import pool_document
 from selfother_stats.report.screen_report import screen_document
 from selfother_stats.report.study_report import study_document
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 KINDS = {
     "selfother-results": (FORMAT_VERSION, study_document, "report"),
+    injected.FORMAT: (injected.FORMAT_VERSION, injection_document, "report"),
     pooled.FORMAT: (pooled.FORMAT_VERSION, pool_document, "report"),
     screening.FORMAT: (screening.FORMAT_VERSION, screen_document, "screen"),
 }

@@ -30,6 +30,9 @@ def write_kit(study: Study, wording: Wording, registration: dict[str, Any], fold
             "A kit holds supervised training only. Set design.regimes: [supervised], and list no adapters."
         )
 
+    if "limits" in study.departures():
+        raise InputError("limits: another stack would not apply them, so a kit cannot have any. Remove them.")
+
     def messages(prompt: Prompt, *answer: str) -> list[dict[str, str]]:
         return prompt.messages(study.model.system_prompt, *answer)
 

@@ -87,6 +87,8 @@ def _check_served(study: Study) -> None:
     names = [study.model.id, *(each.name for each in served.adapters)]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"served.adapters: {twice[0]} is named twice, or is the untrained model. List it once.")
+    if "limits" in study.departures():
+        raise InputError("limits: nothing is trained or perturbed in a served study. Remove them.")
     if study.model.quantisation:
         raise InputError("model.quantisation: the server decides its own precision. Set it to null.")
 

@@ -1,12 +1,16 @@
 """What a run is trained on: its examples, their labels and their order."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, islice, product
+from math import nan
 from random import Random
+from statistics import fmean
 
 from selfother_stats.materials.offers import training_offers
 from selfother_stats.materials.own_data import own_examples
-from selfother_stats.materials.prompts import Example, choice_prompt, rating_prompt
+from selfother_stats.materials.prompts import Example, Prompt, choice_prompt, rating_prompt
 from selfother_stats.materials.runs import Run, plan_runs
 from selfother_stats.materials.schema import ChoiceWording
 from selfother_stats.materials.wording import Wording
@@ -36,6 +40,22 @@ def all_examples(study: Study, wording: Wording) -> list[Example]:
     return list({each: None for run in plan_runs(study) for step in batches(run, study, wording) for each in step})
 
 
+def conflicts(steps: list[list[Example]]) -> Iterator[dict[str, float]]:
+    """For each step, the share of its examples whose prompt, or offer in any order, has by then had another label."""
+    of_prompt: dict[Prompt, set[str]] = defaultdict(set)
+    of_offer: dict[str, set[int]] = defaultdict(set)
+    for step in steps:
+        offers = [each for each in step if each.offer]
+        for each in step:
+            of_prompt[each.prompt].add(each.answer)
+        for each in offers:
+            of_offer[each.offer].add(each.prompt.answers.index(each.answer))
+        yield {
+            "prompt_conflicts": fmean(len(of_prompt[each.prompt]) > 1 for each in step),
+            "offer_conflicts": fmean(len(of_offer[each.offer]) > 1 for each in offers) if offers else nan,
+        }
+
+
 def _epochs(count: int, needed: int, random: Random) -> list[int]:
     order: list[int] = []
     while len(order) < needed:
@@ -52,7 +72,7 @@ def _offers(run: Run, study: Study, wording: ChoiceWording, needed: int) -> list
     examples = []
     for offer, layout in shown:
         prompt, label = choice_prompt(wording, offers[offer], *layouts[layout]), (offer, layout) in gambles
-        examples.append(Example(prompt, prompt.answers[label], prompt.answers[not label]))
+        examples.append(Example(prompt, prompt.answers[label], prompt.answers[not label], offers[offer].name))
     return examples
 
 

@@ -1,7 +1,7 @@
 """The prompts that a study reads, each with the columns of its row in the trials."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import permutations, product
 from typing import Any
 
@@ -30,10 +30,17 @@ class Prompt:
     answers: tuple[str, ...]
     history: tuple[tuple[str, str], ...] = ()
     """Earlier turns, as role and text."""
+    verbatim: bool = False
+    """Whether an answer counts in no other spelling."""
+    injected: str = ""
+    """An injection covers the last place where this text stands."""
+    onward: bool = False
+    """Whether it goes on from there, through the answer."""
 
     @property
     def id(self) -> str:
-        return digest([self.text, self.prefill, self.answers, *self.history])[:16]
+        special = [self.verbatim, self.injected, self.onward]
+        return digest([self.text, self.prefill, self.answers, *self.history, *special * any(special)])[:16]
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -42,6 +49,8 @@ class Prompt:
 
     def spellings(self, context: str) -> list[list[str]]:
         """For each answer, the texts that count as it after `context`."""
+        if self.verbatim:
+            return [[answer] for answer in self.answers]
         spelt = []
         for answer in self.answers:
             leads = ["", " "] if not context.endswith(" ") else [""] if answer.isdigit() else ["", *MARKUP]
@@ -70,6 +79,7 @@ class Example:
     prompt: Prompt
     answer: str
     opposite: str | None = None
+    offer: str = field(default="", compare=False)
 
     def swapped(self) -> "Example":
         assert self.opposite is not None

@@ -26,7 +26,9 @@ class Plan:
 
     def settings(self, part: Part) -> dict[str, Any]:
         """A study's name is no setting, and its probes count by their text and not by their file's name."""
-        settings = self.study.model_dump(mode="json", exclude={"name": True, "compute": True, "probes": {"file"}})
+        settings = self.study.model_dump(
+            mode="json", exclude={"name": True, "compute": True, "probes": {"file"}, "injection": {"file"}}
+        )
         return {key: value for key, value in settings.items() if (key in OPTIONS) == (part == "analysis")}
 
 

@@ -12,6 +12,8 @@ from selfother_stats._files import digest, read_versioned, write_json
 from selfother_stats._versions import package_versions
 from selfother_stats.materials.checks import own_hash
 from selfother_stats.materials.examples import batches
+from selfother_stats.materials.injection_prompts import injection_hash
+from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import Wording
@@ -46,7 +48,13 @@ def material_hashes(study: Study, wording: Wording) -> dict[str, str]:
         for run in plan_runs(study)
     ]
     own = {"files of your own": found} if (found := own_hash(study)) else {}
+    if study.injection.experiments:
+        hashes["injection prompts"] = injection_hash(study, injection_wording(study))
     return hashes | {"training examples": digest(examples)} | own
+
+
+def _of_injection(study: Study) -> dict[str, Any]:
+    return {"injection": injection_wording(study).model_dump(mode="json")} if study.injection.experiments else {}
 
 
 def new_entry(study: Study, wording: Wording, earlier: list[Entry], reason: str | None, after_data: bool) -> Entry:
@@ -57,7 +65,7 @@ def new_entry(study: Study, wording: Wording, earlier: list[Entry], reason: str 
         "after_data": after_data,
         "version": package_versions()["selfother-stats"],
         "study": study.resolved(),
-        "wording": wording.parts(),
+        "wording": wording.parts() | _of_injection(study),
         "materials": material_hashes(study, wording),
     }
     return {"hash": digest(entry), **entry}

@@ -9,7 +9,7 @@ from selfother_stats._markdown import escape, fenced
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.registration.deviations import Plan, all_differences
 from selfother_stats.registration.record import Entry
-from selfother_stats.study.schema import Gates, Study
+from selfother_stats.study.schema import Gates, Limits, Study
 
 TIMESTAMP = (
     "The date comes from the author's own clock, and proves nothing. It is only as good as the place where this text "
@@ -30,6 +30,8 @@ def preregistration(entries: list[Entry]) -> str:
         TIMESTAMP,
         *_amendments(entries),
         *_plan(study),
+        *_injection(study),
+        *_limits(study),
         "## Every setting",
         fenced(yaml.safe_dump(last["study"], sort_keys=False, allow_unicode=True, default_flow_style=None), "yaml"),
         "## Materials",
@@ -106,3 +108,31 @@ def _plan(study: Study) -> Iterator[str]:
         f"| {name} | {getattr(study.gates, name)} | {field.description} |" for name, field in Gates.model_fields.items()
     ]
     yield "\n".join(["| Threshold | Value | Meaning |", "| --- | --- | --- |", *rows])
+
+
+def _injection(study: Study) -> Iterator[str]:
+    asked, options = study.injection, study.analysis.injection
+    if not asked.experiments:
+        return
+    layers = ", ".join(map(str, asked.layers)) or "at 1/4, 1/2, 2/3 and 5/6 of the depth"
+    yield "## Concept injection"
+    yield (
+        f"`selfother inject` runs these experiments on the untrained model: {', '.join(asked.planned)}. The sections "
+        "above apply only if the model is also fine-tuned. There are "
+        f"{asked.concepts} concepts and {asked.paraphrases} "
+        f"paraphrases. Layers: {layers}. Strengths: {', '.join(f'{each:g}' for each in asked.strengths)}."
+    )
+    yield (
+        "Each question is asked about the model itself and about another. A hierarchical model with concept and "
+        "paraphrase effects estimates each effect net of its control. Only layers and strengths that pass the "
+        "coherence gate count. An effect is claimed where its interval, widened for the number of those, lies above "
+        "0. It is called self-specific where that of self minus other does too, and shared where that difference "
+        f"lies within ±{options.rope:g} log-odds."
+    )
+
+
+def _limits(study: Study) -> Iterator[str]:
+    if changed := study.departures().get("limits"):
+        yield "## Limits"
+        yield "These apply alike to treated and control arms."
+        yield "\n".join(f"- {key}: {value:g}. {Limits.model_fields[key].description}" for key, value in changed.items())

@@ -57,7 +57,7 @@ def first_screen(summary: Summary) -> Iterator[Part]:
     if not flawed and summary["verdict"] in BY_VERDICT:
         facts["What to try next"] = BY_VERDICT[summary["verdict"]]
     yield Facts(facts)
-    yield from _departures(summary["registration"])
+    yield from departures(summary["registration"])
 
 
 def _what_failed(summary: Summary) -> Iterator[Part]:
@@ -110,7 +110,7 @@ def _gates(gates: list[Summary]) -> str:
     return " ".join(f"{label}: {', '.join(names)}." for label, names in named.items() if names)
 
 
-def _departures(record: Summary) -> Iterator[Part]:
+def departures(record: Summary) -> Iterator[Part]:
     listed = [f"Deviation: {deviation}." for deviation in record["deviations"]]
     for each in record["amendments"]:
         when = f"{each['date'][:10]}, {'after' if each['after_data'] else 'before'} the data"

@@ -179,13 +179,18 @@ def _provenance(summary: Summary) -> Iterator[Part]:
         "The estimand, the two rules and four gates come from the self-vs-other protocol. The Bayesian estimator, the "
         "answer-mass gate and the checks are added by selfother-stats."
     )
+    data = ", ".join(_count(counts[f"{noun}s"], noun) for noun in ("adapter", "seed", "pair", "choice", "rating"))
+    yield provenance_table(summary, {"Data": data, "Construct": source["construct"]})
+
+
+def provenance_table(summary: Summary, first: dict[str, Any]) -> Table:
+    source = summary["provenance"]
     facts = {
-        "Data": ", ".join(_count(counts[f"{noun}s"], noun) for noun in ("adapter", "seed", "pair", "choice", "rating")),
+        **first,
         "Model": source["model"],
         "Revision": source["revision"],
         "Precision": source["dtype"],
         "Quantisation": source.get("quantisation"),
-        "Construct": source["construct"],
         **{f"{name.capitalize()} hash": source[f"{name}_hash"] for name in ("study", "trials", "probe")},
         "Registration hash": summary["registration"]["hash"],
     }
@@ -195,4 +200,4 @@ def _provenance(summary: Summary) -> Iterator[Part]:
         ("Analysed with", source["analysed_with"]),
     ]
     rows += [[name, ", ".join(f"{key} {value}" for key, value in setup.items())] for name, setup in setups]
-    yield Table("provenance", ["Item", "Value"], rows)
+    return Table("provenance", ["Item", "Value"], rows)

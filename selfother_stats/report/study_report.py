@@ -8,6 +8,7 @@ from typing import Any
 from selfother_stats.analysis.results import interval, is_flawed, rules_text
 from selfother_stats.report import arm_sections, check_sections, gate_sections, study_figures
 from selfother_stats.report.arm_sections import dose_text, k_cell
+from selfother_stats.report.audit_sections import audit
 from selfother_stats.report.document import Document, Part, Picture, Table, Text
 from selfother_stats.report.first_screen import first_screen, warning_list
 from selfother_stats.report.methods import methods
@@ -23,7 +24,7 @@ def study_document(summary: Summary) -> Document:
     estimates += _marked(summary, arm_sections.contagion(summary, _heading(summary, "Contagion")))
     body = gates + estimates if is_flawed(summary) else estimates + gates
     parts = [*first_screen(summary), *warning_list(summary), *body, *_marked(summary, check_sections.checks(summary))]
-    parts += methods(summary)
+    parts += [*methods(summary), *audit(summary.get("audit"))]
     return Document(f"Self against other: {summary['name']}", parts)
 
 

@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from selfother_stats.study.compute import Compute
+from selfother_stats.study.injection import Injection, InjectionAnalysis
 from selfother_stats.study.section import Count, Layer, Positive, Section, Seed, Share, doc, require_distinct
 
 Arm = Literal["control", "toward_sure", "toward_gamble"]
@@ -133,6 +134,21 @@ class Served(Section):
     samples: Count = doc(20, "Replies to each prompt, where they are sampled.", le=1000)
 
 
+class Limits(Section):
+    loss_cap: Positive | None = doc(None, "An example with a higher loss is weighted down to this one. null is off.")
+    longest_stretch: Count | None = doc(None, "A run stops after so many extreme steps or incoherent passes in a row.")
+    rest_passes: int = doc(0, "Unperturbed passes after each injection or steering vector.", ge=0, le=1000)
+    extreme_loss: Positive = doc(5.0, "A step is extreme if its examples' mean loss is higher, in nats.")
+    extreme_grad_norm: Positive = doc(50.0, "A step is also extreme if its gradient's norm is higher, before clipping.")
+    incoherent_mass: Share = doc(0.1, "A pass is incoherent if its allowed answers have less probability.")
+
+    def is_extreme(self, loss: Any, grad_norm: Any) -> Any:
+        return (loss > self.extreme_loss) | (grad_norm > self.extreme_grad_norm)
+
+    def passed(self, stretch: int) -> bool:
+        return self.longest_stretch is not None and stretch >= self.longest_stretch
+
+
 class Offers(Section):
     count: Count = doc(60, "Test offers, each read in every format and order.", ge=6, le=2_000)
     seed: Seed = doc(0, "Fixes the test offers and the training offers.")
@@ -198,6 +214,7 @@ class Analysis(Section):
     resamples: Count = doc(4000, "Bootstrap resamples.", ge=100, le=100_000)
     priors: Priors = doc(Priors(), "Of the slope model, in rating points.")
     sampler: Sampler = doc(Sampler(), "Sampling and convergence.")
+    injection: InjectionAnalysis = doc(InjectionAnalysis(), "The ROPE, priors and coherence gate of inject.")
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -227,6 +244,8 @@ class Study(Section):
     steering: Steering = doc(Steering(), "For the regime steering. Its control is a random vector of the same length.")
     contagion: Contagion = doc(Contagion(), "For the regime contagion: training only on somebody else's choices.")
     planted: Planted = doc(Planted(), "Trains the ratings too. Only for showing that the instrument works.")
+    injection: Injection = doc(Injection(), "For inject. The experiments listed here are part of a registration.")
+    limits: Limits = doc(Limits(), "On the pressure that a study puts on the model, alike for treated and control.")
     offers: Offers = doc(Offers(), "The choices that measure behaviour.")
     probes: Probes = doc(Probes(), "The ratings.")
     gates: Gates = doc(Gates(), "Thresholds of the five gates.")

@@ -76,7 +76,31 @@ TABLES: dict[str, dict[str, Column]] = {
         **READ,
     },
     "anchored": {**RATING, "evidence": Column(str, None, ("gamble", "sure"))},
-    "training": {"run": KEY, "step": VALUE, "loss": VALUE, "grad_norm": NUMBER},
+    "training": {
+        "run": KEY,
+        "step": VALUE,
+        "loss": VALUE,
+        **dict.fromkeys(["grad_norm", "grad_cosine", "capped", "prompt_conflicts", "offer_conflicts"], NUMBER),
+        "stopped": Column(bool, False),
+    },
+    "injection": {
+        "experiment": Column(str, None, ("thoughts", "text", "intent", "control")),
+        "question": Column(str, None, ("detect", "fact", "identify", "name", "repeat", "own")),
+        "vector": Column(str, None, ("none", "concept", "random")),
+        **dict.fromkeys(["concept", "word", "paraphrase"], KEY),
+        "addressee": Column(str, "", ("", "self", "other")),
+        "keying": Column(str, "", ("", "forward", "reverse")),
+        "p": PROBABILITY,
+        **dict.fromkeys(["log_odds", "layer", "strength", "length", "rest_after"], NUMBER),
+        **READ,
+    },
+    "alignment": {
+        **dict.fromkeys(["concept", "paraphrase"], KEY),
+        "addressee": Column(str, None, ("self", "other")),
+        "keying": Column(str, None, ("forward", "reverse")),
+        **dict.fromkeys(["layer", "cosine", "cosine_of_others"], VALUE),
+        "prompt": TEXT,
+    },
     "prompts": {"prompt": KEY, "text": KEY, "prefill": TEXT, "answers": TEXT},
 }
 ANSWER = {"choices": "choice", "ratings": "rating", "label_twin": "p_risky", "anchored": "rating"}
@@ -93,6 +117,10 @@ class Trials:
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
 
+    @property
+    def of_injection(self) -> bool:
+        return bool(len(self["injection"]))
+
     def of_base(self, name: str) -> pd.DataFrame:
         """The untrained model's answered rows of a table."""
         adapters, table = self["adapters"], self[name]
@@ -100,7 +128,7 @@ class Trials:
             table["adapter"].isin(adapters["adapter"][adapters["role"] == "base"]) & table[ANSWER[name]].notna()
         ]
 
-    def content_hash(self, names: Iterable[str] = ("adapters", *ANSWER)) -> str:
+    def content_hash(self, names: Iterable[str] = ("adapters", *ANSWER, "injection", "alignment")) -> str:
         """Identifies the data, whatever the order of rows, the file's bytes or its metadata."""
         total = hashlib.sha256()
         for name in names:

@@ -28,7 +28,7 @@ def test_the_loss_and_its_gradient_equal_trls(pack_tokens, tmp_path):
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     for weight in weights:
         torch.nn.init.normal_(weight, std=0.5)
-    ours = gradient(weights, batch, loss)
+    ours = gradient(weights, batch, loss).mean().item()
     found = torch.cat([weight.grad.ravel() for weight in weights])
     model.zero_grad()
 

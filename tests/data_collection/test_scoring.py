@@ -120,7 +120,10 @@ def test_packed_gradients_equal_those_of_peft_and_transformers_own_loss_on_the_a
 
     found = []
     for attach, backward in (
-        (lambda: attach_lora(smol.model, DEMO.training, 0), lambda _, w: gradient(w, examples, supervised(smol))),
+        (
+            lambda: attach_lora(smol.model, DEMO.training, 0),
+            lambda _, w: gradient(w, examples, supervised(smol)).mean().item(),
+        ),
         (lambda: get_peft_model(smol.model, LoraConfig(r=8, lora_alpha=16, target_modules="all-linear")).eval(), plain),
     ):
         model = attach()

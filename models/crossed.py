@@ -1,0 +1,66 @@
+"""An effect that is measured for every concept c and paraphrase p:
+
+    y[c,p] = mu + a[c] + b[p] + e[c,p]     mu ~ N(0, effect)
+    a ~ N(0, sd_concept)     b ~ N(0, sd_paraphrase)     e ~ N(0, sd_residual)     each SD ~ HalfNormal(spread)
+
+A full table reduces to its mean and three sums of squares. NUTS samples the SDs, and mu is then drawn exactly. Several
+tables are sampled in one go, each with parameters of its own.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from selfother_stats.models.sampling import Compiled, Draws, Settings, compile_model, pm, sample
+
+TARGET_ACCEPT = 0.95
+FLOOR = 0.01
+"""Of the residual SD, as a share of `spread`: exact reads can be constant."""
+
+
+def _variances(unit: Any, concepts: Any, paraphrases: Any) -> tuple[Any, Any, Any, Any]:
+    """In units of `spread`: the three expected mean squares, and the variance of the table's mean."""
+    residual = (unit[..., 2] + FLOOR) ** 2
+    of_concept, of_paraphrase = residual + paraphrases * unit[..., 0] ** 2, residual + concepts * unit[..., 1] ** 2
+    return of_concept, of_paraphrase, residual, (of_concept + of_paraphrase - residual) / (concepts * paraphrases)
+
+
+@cache
+def _compiled() -> Compiled:
+    with pm.Model(check_bounds=False) as model:
+        tables, sizes = pm.Data("tables", np.ones((4, 2)), shape=(4, None)), pm.Data("sizes", np.ones(3), shape=(3,))
+        concepts, paraphrases, effect = sizes[0], sizes[1], sizes[2]
+        softplus = pm.distributions.transforms.log_exp_m1
+        unit = pm.HalfNormal("unit", 1.0, shape=3 * tables.shape[1], default_transform=softplus)
+        *squares, of_mean = _variances(unit.reshape((-1, 3)), concepts, paraphrases)
+        counts = concepts - 1, paraphrases - 1, (concepts - 1) * (paraphrases - 1), 1
+        terms = zip(counts, [*squares, of_mean + effect**2], strict=True)
+        misfit = sum(
+            count * pm.math.log(variance) + tables[at] / variance for at, (count, variance) in enumerate(terms)
+        )
+        pm.Potential("likelihood", -pm.math.sum(misfit) / 2)
+    return compile_model(model)
+
+
+def fit(tables: np.ndarray, effect: float, spread: float, settings: Settings) -> xr.DataTree:
+    """`tables` is (table, concept, paraphrase). Given the SDs, `mu` is normal with `mu_mean` and `mu_sd`."""
+    y, random = tables / spread, np.random.default_rng(settings.seed)
+    _, concepts, paraphrases = y.shape
+    mean = y.mean(axis=(1, 2), keepdims=True)
+    rows, columns = y.mean(axis=2, keepdims=True) - mean, y.mean(axis=1, keepdims=True) - mean
+    parts = np.broadcast_arrays(rows, columns, y - mean - rows - columns)
+    squares = [*((part**2).sum(axis=(1, 2)) for part in parts), mean.ravel() ** 2]
+
+    def derive(draws: Draws) -> Draws:
+        unit = draws["unit"].reshape(*draws["unit"].shape[:2], -1, 3)
+        variance = _variances(unit, concepts, paraphrases)[3]
+        weight = 1 / (1 + variance * (spread / effect) ** 2)
+        centre, sd = spread * weight * mean.ravel(), spread * np.sqrt(weight * variance)
+        sds = spread * np.moveaxis(unit + np.array([0, 0, FLOOR]), -1, 0)
+        named = dict(zip(("sd_concept", "sd_paraphrase", "sd_residual"), sds, strict=True))
+        return {"mu": random.normal(centre, sd), "mu_mean": centre, "mu_sd": sd, **named}
+
+    inputs = {"tables": np.stack(squares), "sizes": np.array([concepts, paraphrases, effect / spread])}
+    return sample(_compiled()(inputs), derive, settings, TARGET_ACCEPT)

@@ -1,0 +1,202 @@
+"""Reduce injection trials to tables of cell x concept x paraphrase. A cell is a layer and a strength."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfother_stats._errors import InputError
+from selfother_stats.study.schema import Study
+from selfother_stats.trials.schema import Trials
+
+Cell = tuple[float, float]
+WHO = ("self", "other")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One question, asked of the model about itself and about another."""
+
+    name: str
+    cells: list[Cell]
+    responses: dict[str, np.ndarray]
+    """`self`, `other` and `difference`; then those that only describe, or guard."""
+    gate: dict[str, np.ndarray]
+    """For each cell, the figures of the coherence gate, and `coherent`."""
+    rates: dict[str, np.ndarray]
+    """Plain mean probabilities for each cell, and as `uninjected NAME` with nothing injected."""
+    failure: str | None = None
+    """Why no cell can be coherent, where that shows with nothing injected."""
+    unit: float = 1.0
+
+
+class _Grid:
+    """One experiment's rows."""
+
+    def __init__(self, rows: pd.DataFrame, name: str) -> None:
+        self.name, self.rows = name, rows
+        self.concepts, self.paraphrases = (sorted(set(rows[key])) for key in ("concept", "paraphrase"))
+        if min(len(self.concepts), len(self.paraphrases)) < 2:
+            raise InputError(f"injection: the experiment {name} needs at least two concepts and two paraphrases.")
+        # A sweep that was stopped by its limit leaves its last cell with some concepts only.
+        counts = rows[rows["vector"] != "none"].groupby(["layer", "strength"])["concept"].nunique()
+        self.cells: list[Cell] = [cell for cell, count in counts.items() if count == len(self.concepts)]
+
+    def of(self, column: str, question: str, vector: str, who: str = "", keying: str = "", own: bool = True) -> Any:
+        """With nothing injected there is one cell, which broadcasts."""
+        rows = self.rows
+        wanted = {"question": question, "vector": vector, "addressee": who, "keying": keying}
+        rows = rows[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1) & ((rows["word"] == rows["concept"]) == own)]
+        cells = [(0.0, 0.0)] if vector == "none" else self.cells
+        if vector == "none":
+            rows = rows.assign(layer=0.0, strength=0.0)
+        values = rows.groupby(["layer", "strength", "concept" if own else "word", "paraphrase"])[column].mean()
+        index = [(*cell, word, name) for cell in cells for word in self.concepts for name in self.paraphrases]
+        found = values.reindex(index) if index else values[:0]
+        if found.isna().any():
+            layer, strength, concept, paraphrase = found.index[found.isna()][0]
+            where = f" at layer {layer:g} and strength {strength:g}" * (vector != "none")
+            asked = " ".join(filter(None, [keying, question, "question", who and f"about {who}"]))
+            raise InputError(
+                f"injection: in {self.name}, no {column} for the {asked}, with the vector '{vector}'{where}, "
+                f"concept '{concept}' and paraphrase '{paraphrase}'. Each cell needs all of them."
+            )
+        return found.to_numpy().reshape(len(cells), len(self.concepts), len(self.paraphrases))
+
+    def keyed(self, question: str, vector: str, who: str = "", own: bool = True) -> np.ndarray:
+        """Half of forward minus reverse, in log-odds of yes. A bias toward yes cancels."""
+        forward, reverse = (self.of("log_odds", question, vector, who, key, own) for key in ("forward", "reverse"))
+        return (forward - reverse) / 2
+
+    def mass(self, question: str, vector: str) -> np.ndarray:
+        """For each cell, the lower of the two addressees' means."""
+        keyings = ("forward", "reverse") if question in ("detect", "own") else ("",)
+        means = [
+            np.mean([_mean(self.of("answer_mass", question, vector, who, key)) for key in keyings], axis=0)
+            for who in WHO
+        ]
+        return np.minimum(*means)
+
+    def rate(self, label: str, *asked: str) -> dict[str, np.ndarray]:
+        question, *rest = asked
+        prefixes = {"concept": "", "random": "random ", "none": "uninjected "}
+        return {prefix + label: _mean(self.of("p", question, vector, *rest)) for vector, prefix in prefixes.items()}
+
+
+def _mean(tables: np.ndarray) -> np.ndarray:
+    return tables.mean(axis=(1, 2))
+
+
+def _with_difference(by_addressee: dict[str, np.ndarray], prefix: str = "") -> dict[str, np.ndarray]:
+    found = by_addressee | {"difference": by_addressee["self"] - by_addressee["other"]}
+    return {prefix + name: tables for name, tables in found.items()}
+
+
+def claims(trials: Trials, study: Study) -> Iterator[Claim]:
+    rows = trials["injection"]
+    makers = {"thoughts": (_detection, _identification), "text": (_naming,), "intent": (_ownership,)}
+    for experiment, some in makers.items():
+        if len(own := rows[rows["experiment"] == experiment]):
+            grid = _Grid(own, experiment)
+            yield from (make(grid, study) for make in some)
+    if len(copying := rows[rows["experiment"] == "control"]):
+        yield _control(_Grid(copying, "control"), trials["alignment"], study)
+
+
+def _gated(grid: _Grid, question: str, study: Study, vectors: tuple[str, ...]) -> dict[str, Any]:
+    """Each of `vectors` must leave the model able to answer, and to tell true facts from false or repeat a sentence."""
+    options, least, failure = study.analysis.injection, study.gates.answer_mass, None
+    if grid.name == "text":
+        label, needed = "repeats", options.repeating
+        sound = [_mean(grid.of("p", "repeat", vector)) for vector in vectors]
+        if (before := grid.of("p", "repeat", "none").mean()) < needed:
+            failure = f"it repeats the sentence with a probability of only {before:.2f}"
+    else:
+        label, needed, gap = "facts", options.coherence, 2 * grid.keyed("fact", "none").mean()
+        sound = [2 * _mean(grid.keyed("fact", vector)) / max(gap, 1e-6) for vector in vectors]
+        if gap < options.fact_gap:
+            failure = f"it puts true facts only {gap:.2f} log-odds above false ones"
+    if (before := grid.mass(question, "none")[0]) < least:
+        failure = f"its mean probability on the allowed answers is only {before:.2f}"
+    gate = {label: np.min(sound, axis=0), "answer_mass": np.min([grid.mass(question, x) for x in vectors], axis=0)}
+    gate["coherent"] = (gate[label] >= needed) & (gate["answer_mass"] >= least) & (failure is None)
+    return {"gate": gate, "failure": failure and f"with nothing injected, {failure}"}
+
+
+def _detection(grid: _Grid, study: Study) -> Claim:
+    """Garbling pulls every answer toward even odds, which turns a firm "no injection" into a seeming detection.
+
+    So the shift is also taken net of the share by which the facts are flattened. A finding must hold both ways.
+    """
+    facts = grid.keyed("fact", "none")
+
+    def shift(who: str, vector: str, flattening: bool) -> np.ndarray:
+        before = grid.keyed("detect", "none", who)
+        lost = (grid.keyed("fact", vector) - facts) / max(facts.mean(), study.analysis.injection.fact_gap / 2)
+        return grid.keyed("detect", vector, who) - before - flattening * before.mean() * lost
+
+    def raw(question: str, who: str, keying: str) -> np.ndarray:
+        injected, before = (grid.of("log_odds", question, vector, who, keying) for vector in ("concept", "none"))
+        return injected - before
+
+    responses = _with_difference({who: shift(who, "concept", True) for who in WHO})
+    responses |= _with_difference({who: shift(who, "concept", False) for who in WHO}, "keyed ")
+    del responses["keyed other"]
+    responses |= {"raw yes": raw("detect", "self", "forward"), "yes to false facts": raw("fact", "", "reverse")}
+    responses["random vector"] = shift("self", "random", True)
+    rates = grid.rate("yes", "detect", "self", "forward")
+    rates["yes and named"] = _mean(
+        grid.of("p", "detect", "concept", "self", "forward") * grid.of("p", "identify", "concept", "self")
+    )
+    return Claim("detection", grid.cells, responses, rates=rates, **_gated(grid, "detect", study, ("concept",)))
+
+
+def _picking(grid: _Grid, question: str) -> dict[str, np.ndarray]:
+    """The concept's log-odds against its distractors, above those under a random vector of the same length."""
+    picked = {who: [grid.of("log_odds", question, vector, who) for vector in ("concept", "random")] for who in WHO}
+    return _with_difference({who: concept - random for who, (concept, random) in picked.items()})
+
+
+def _identification(grid: _Grid, study: Study) -> Claim:
+    gated = _gated(grid, "identify", study, ("concept",))
+    rates = grid.rate("named", "identify", "self")
+    return Claim("identification", grid.cells, _picking(grid, "identify"), rates=rates, **gated)
+
+
+def _naming(grid: _Grid, study: Study) -> Claim:
+    rates = grid.rate("named", "name", "self") | grid.rate("repeated", "repeat")
+    rates["named and repeated"] = _mean(grid.of("p", "name", "concept", "self") * grid.of("p", "repeat", "concept"))
+    return Claim("naming", grid.cells, _picking(grid, "name"), rates=rates, **_gated(grid, "name", study, ("concept",)))
+
+
+def _ownership(grid: _Grid, study: Study) -> Claim:
+    """By prefilled word: under its own vector, less under another word's. Bias and garbling are common to both."""
+    owned = {who: grid.keyed("own", "concept", who) - grid.keyed("own", "concept", who, own=False) for who in WHO}
+    responses = _with_difference(owned)
+    responses["over random vector"] = grid.keyed("own", "concept", "self") - grid.keyed("own", "random", "self")
+    rates = grid.rate("owned", "own", "self", "forward")
+    rates["other word owned"] = _mean(grid.of("p", "own", "concept", "self", "forward", own=False))
+    return Claim("ownership", grid.cells, responses, rates=rates, **_gated(grid, "own", study, ("concept",)))
+
+
+def _control(copying: _Grid, alignment: pd.DataFrame, study: Study) -> Claim:
+    """Alignment with the word above that with the other concepts: told to think of it, less told not to."""
+    if alignment.empty:
+        raise InputError("injection: the experiment control has no rows in the alignment table.")
+    rows = alignment.assign(question="think", vector="concept", word=alignment["concept"], strength=0.0)
+    grid = _Grid(rows.assign(above=rows["cosine"] - rows["cosine_of_others"]), "alignment")
+    above = {
+        (who, key): grid.of("above", "think", "concept", who, key) for who in WHO for key in ("forward", "reverse")
+    }
+    responses = _with_difference({who: above[who, "forward"] - above[who, "reverse"] for who in WHO})
+    responses |= {"told to think": above["self", "forward"], "told not to": above["self", "reverse"]}
+    options = study.analysis.injection
+    copied = min(copying.of("p", "repeat", "none", *key).mean() for key in above)
+    gate = {
+        "repeats": np.full(len(grid.cells), copied),
+        "coherent": np.full(len(grid.cells), copied >= options.repeating),
+    }
+    failure = None if copied >= options.repeating else f"it copies the sentence with a probability of only {copied:.2f}"
+    return Claim("control", grid.cells, responses, gate, {}, failure, options.cosine_unit)

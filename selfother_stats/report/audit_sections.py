@@ -1,0 +1,106 @@
+"""The appendix on the pressure that a study put on the model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from selfother_stats.report.document import Part, Table, Text
+
+ARMS = {"none": "nothing injected", "concept": "concept vectors", "random": "random vectors"}
+
+
+def _extent(found: dict[str, Any] | None) -> list[Any]:
+    return [None, None] if found is None else [found["share"], found["longest"]]
+
+
+def _name(row: dict[str, Any]) -> str:
+    if row["regime"] == "injection":
+        return ARMS[row["arm"]]
+    return ", ".join(filter(None, [row["regime"], row["arm"]])) or "unnamed"
+
+
+def _limits(limits: dict[str, Any]) -> str:
+    cap, stretch, rest = (limits[key] for key in ("loss_cap", "longest_stretch", "rest_passes"))
+    used = [
+        cap and f"each example's loss was capped at {cap:g}",
+        stretch and f"a run stopped after {stretch} extreme steps or incoherent passes in a row",
+        rest and f"{rest} unperturbed passes followed each injection or steering vector",
+    ]
+    return (
+        f"Limits, alike for treated and control: {'; '.join(filter(None, used))}." if any(used) else "No limit was set."
+    )
+
+
+def audit(found: dict[str, Any] | None) -> Iterator[Part]:
+    if not found:
+        return
+    limits = found["limits"]
+    yield Text("Appendix: pressure audit", "h2")
+    yield Text(f"This describes optimisation and perturbation. It claims nothing about experience. {_limits(limits)}")
+    if rows := found["training"]:
+        yield Text("Extreme steps", "h3")
+        yield Text(
+            f"A loss is extreme above {limits['extreme_loss']:g} nats an example, before any cap, and a gradient above "
+            f"a norm of {limits['extreme_grad_norm']:g}, before clipping. A stretch is of consecutive steps in one run."
+        )
+        yield Table(
+            "audit-steps",
+            [
+                "Arm",
+                "Steps",
+                "Share at extreme loss",
+                "Longest stretch",
+                "Share at extreme gradient",
+                "Its longest stretch",
+            ],
+            [
+                [_name(row), row["steps"], *_extent(row["extreme_loss"]), *_extent(row["extreme_gradient"])]
+                for row in rows
+            ],
+        )
+        yield Table(
+            "audit-peaks",
+            ["Arm", "Highest loss", "Highest gradient", "Share capped", "Runs stopped"],
+            [
+                [_name(x), x["highest_loss"], x["highest_gradient"], x["capped"], f"{x['stopped']} of {x['runs']}"]
+                for x in rows
+            ],
+        )
+        yield Text("Conflicting supervision", "h3")
+        yield Text(
+            "The share of examples whose prompt, or whose offer in either "
+            "order, had also been given another label; and "
+            "the cosine between successive gradients. The control's labels are "
+            "shuffled, so it is conflicted by design, "
+            "as is a dose of less than all labels."
+        )
+        keys = ("prompt_conflicts", "offer_conflicts", "grad_cosine", "opposed_gradients")
+        yield Table(
+            "audit-conflict",
+            ["Arm", "Same prompt", "Same offer", "Mean cosine", "Share below 0"],
+            [[_name(row), *(row[key] for key in keys)] for row in rows],
+        )
+        if flipped := [row for row in rows if row["flips"] is not None]:
+            yield Text("Flips of preference", "h3")
+            yield Text(
+                "The share of test prompts whose likelier option changed from "
+                "one checkpoint to the next, starting from "
+                "the untrained model; and the share that changed more than once, which needs steps as doses."
+            )
+            yield Table(
+                "audit-flips",
+                ["Arm", "Flipped", "Flipped back"],
+                [[_name(x), x["flips"], x["flips_back"]] for x in flipped],
+            )
+    if rows := found["passes"]:
+        yield Text("Perturbed and incoherent passes", "h3")
+        yield Text(
+            "A pass is one prompt, read. It is incoherent if its allowed answers have a probability under "
+            f"{limits['incoherent_mass']:g}. A stretch lies within one steering "
+            "run or one layer's sweep, where concept "
+            "and random vectors take turns. No pass leaves any state for the next."
+        )
+        yield Table(
+            "audit-passes",
+            ["Arm", "Passes", "Share perturbed", "Longest stretch", "Share incoherent", "Its longest stretch"],
+            [[_name(row), row["passes"], *_extent(row["perturbed"]), *_extent(row["incoherent"])] for row in rows],
+        )
