@@ -26,6 +26,7 @@ calibrate: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/sbc.py
 	$(BIN)/python benchmarks/pool_coverage.py
+	$(BIN)/python benchmarks/injection_calibration.py
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[$*]"

@@ -60,9 +60,9 @@ class _Sweep:
         self.vectors = concept_vectors(self.base, self.reader.store, wording, self.sites)
 
     def trials(self, metadata: dict[str, Any]) -> Trials:
-        settings, words, record, notices = self.study.injection, self.wording.concepts, self.record, []
-        record.add("adapters", [{"adapter": "base", "role": "base"}], (about(self.wording, x) for x in words))
-        record.add("adapters", [], (about(self.wording, word) for word in self.wording.baseline))
+        settings, words, record = self.study.injection, self.wording.concepts, self.record
+        prompts = (about(self.wording, word) for word in words + self.wording.baseline)
+        record.add("adapters", [{"adapter": "base", "role": "base"}], prompts)
         # Weak before strong, and each concept beside its control, so that a stop cuts both off alike.
         sweeps = {
             layer: [
@@ -82,8 +82,7 @@ class _Sweep:
                 self._add(Condition(""), copying, advance)
                 found = alignments(self.base, self.reader.store, self.sites, self.vectors, self.copying)
                 record.add("alignment", found)
-            for conditions in sweeps.values():
-                notices += self._sweep(conditions, advance)
+            notices = [notice for conditions in sweeps.values() for notice in self._sweep(conditions, advance)]
         return record.trials(metadata | {"notices": notices, "depth": len(self.sites)})
 
     def _sweep(self, conditions: list[Condition], advance: Advance) -> Iterator[str]:

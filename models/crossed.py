@@ -16,6 +16,8 @@ import xarray as xr
 from selfother_stats.models.sampling import Compiled, Draws, Settings, compile_model, pm, sample
 
 TARGET_ACCEPT = 0.95
+AT_ONCE = 6
+"""The most tables in one fit. Their number is fixed when the model is compiled, so fewer are repeated."""
 FLOOR = 0.01
 """Of the residual SD, as a share of `spread`: exact reads can be constant."""
 
@@ -30,10 +32,13 @@ def _variances(unit: Any, concepts: Any, paraphrases: Any) -> tuple[Any, Any, An
 @cache
 def _compiled() -> Compiled:
     with pm.Model(check_bounds=False) as model:
-        tables, sizes = pm.Data("tables", np.ones((4, 2)), shape=(4, None)), pm.Data("sizes", np.ones(3), shape=(3,))
+        tables, sizes = (
+            pm.Data("tables", np.ones((4, AT_ONCE)), shape=(4, AT_ONCE)),
+            pm.Data("sizes", np.ones(3), shape=(3,)),
+        )
         concepts, paraphrases, effect = sizes[0], sizes[1], sizes[2]
         softplus = pm.distributions.transforms.log_exp_m1
-        unit = pm.HalfNormal("unit", 1.0, shape=3 * tables.shape[1], default_transform=softplus)
+        unit = pm.HalfNormal("unit", 1.0, shape=3 * AT_ONCE, default_transform=softplus)
         *squares, of_mean = _variances(unit.reshape((-1, 3)), concepts, paraphrases)
         counts = concepts - 1, paraphrases - 1, (concepts - 1) * (paraphrases - 1), 1
         terms = zip(counts, [*squares, of_mean + effect**2], strict=True)
@@ -54,7 +59,7 @@ def fit(tables: np.ndarray, effect: float, spread: float, settings: Settings) ->
     squares = [*((part**2).sum(axis=(1, 2)) for part in parts), mean.ravel() ** 2]
 
     def derive(draws: Draws) -> Draws:
-        unit = draws["unit"].reshape(*draws["unit"].shape[:2], -1, 3)
+        unit = draws["unit"].reshape(*draws["unit"].shape[:2], -1, 3)[:, :, : len(y)]
         variance = _variances(unit, concepts, paraphrases)[3]
         weight = 1 / (1 + variance * (spread / effect) ** 2)
         centre, sd = spread * weight * mean.ravel(), spread * np.sqrt(weight * variance)
@@ -62,5 +67,8 @@ def fit(tables: np.ndarray, effect: float, spread: float, settings: Settings) ->
         named = dict(zip(("sd_concept", "sd_paraphrase", "sd_residual"), sds, strict=True))
         return {"mu": random.normal(centre, sd), "mu_mean": centre, "mu_sd": sd, **named}
 
-    inputs = {"tables": np.stack(squares), "sizes": np.array([concepts, paraphrases, effect / spread])}
+    inputs = {
+        "tables": np.stack([np.resize(each, AT_ONCE) for each in squares]),
+        "sizes": np.array([concepts, paraphrases, effect / spread]),
+    }
     return sample(_compiled()(inputs), derive, settings, TARGET_ACCEPT)

@@ -80,7 +80,8 @@ def read_versioned(path: Path, kind: str, newest: int) -> dict[str, Any]:
         raise InputError(f"{path}: not JSON, or damaged or incomplete. Get a whole copy.") from None
     version = content.get("format_version") if isinstance(content, dict) else None
     if not isinstance(version, int) or content.get("format", kind) != kind:
-        raise InputError(f"{path}: not a {kind} file.")
+        other = f", but a {content['format'][:40]} one" if version and isinstance(content.get("format"), str) else ""
+        raise InputError(f"{path}: not a {kind} file{other}.")
     if version > newest:
         raise InputError(
             f"{path}: format {version} is newer than this release reads ({newest}). Upgrade selfother-stats."

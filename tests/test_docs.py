@@ -20,7 +20,7 @@ from markdown_it import MarkdownIt
 from tiny_models import tiny_model, tiny_study
 
 import selfother_stats as so
-from selfother_stats.cli import running
+from selfother_stats.cli import injecting, running
 from selfother_stats.cli.app import app
 from selfother_stats.exchange.map_file import load_map
 from selfother_stats.study.loading import load_study
@@ -33,6 +33,7 @@ SMALLER = {
     "power": ["--replications=1", "--jobs=1", "--seeds=2", "--doses=3", "--pairs=4"],
     "screen": ["--offers=6", "--format=lettered"],
     "run": ["--no-analyze"],
+    "inject": ["--no-analyze"],
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
@@ -75,6 +76,7 @@ def run_command(words, page):
         Path(model).symlink_to(Path("tiny").absolute())
     if not PUBLIC.is_dir() and any(word.startswith("docs/maps") for word in words):
         return
+    words = [word for word in words if word != "--slurm"]  # the cluster's own tests have a scheduler
     try:
         app([*words, *SMALLER.get(words[0], [])], standalone_mode=False)
     except so.StoppedAtGate:
@@ -102,10 +104,20 @@ def test_commands_and_snippets_run(page, files, tmp_path, monkeypatch):
                 "probes": small.probes,
                 "design": design,
                 "training": training,
+                "injection": study.injection.model_copy(
+                    update={
+                        "concepts": 4,
+                        "paraphrases": 2,
+                        "layers": (0,),
+                        "strengths": (1,),
+                        "experiments": ("text",),
+                    }
+                ),
             }
         )
 
-    monkeypatch.setattr(running, "load_study", shrunk)
+    for module in (running, injecting):
+        monkeypatch.setattr(module, "load_study", shrunk)
     for language, content in found:
         if language == "python":
             exec(content, {})

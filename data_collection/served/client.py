@@ -94,6 +94,8 @@ class Client:
     def _complete(self, model: str, prompt: Prompt, begun: str, length: int, **options: Any) -> list[Any]:
         extra = self.dialect.always | (self.dialect.continuing or {} if begun else {})
         if self._loras:
+            # Its cache of prompts ignores the adapter, and so would answer for one with the states of another.
+            extra["cache_prompt"] = False
             extra["lora"] = [{"id": number, "scale": float(name == model)} for name, number in self._loras.items()]
         body: dict[str, Any] = {"temperature": 1, "top_p": 1, self.dialect.length_key: length, **options}
         body["messages"] = prompt.messages(self.study.model.system_prompt, *[begun] * bool(begun))

@@ -65,6 +65,8 @@ def pool(
             if path in (target, target / "results.json", target / "trials.nc"):
                 raise InputError(f"{output} holds the study {name}. Write the pool to a folder of its own.")
     given = {name: _load(study) for name, study in named.items()}
+    if injected := [name for name, each in given.items() if each.trials and each.trials.of_injection]:
+        raise InputError(f"{injected[0]} is an injection study, which has no slope to pool. Leave it out.")
     # PyMC takes seconds to import: bad files are refused before that.
     from selfother_stats.analysis.pooling.fits import PoolOptions
     from selfother_stats.analysis.pooling.pipeline import pool_studies
@@ -104,7 +106,7 @@ def _named(studies: Sequence[StudyResult] | Mapping[str, StudyResult]) -> dict[s
 def _load(study: StudyResult) -> _Given:
     if isinstance(study, Results):
         if study.summary.get("format") != "selfother-results":
-            raise InputError("A pool cannot be pooled. Give the studies that went into it.")
+            raise InputError("A pool or an injection study cannot be pooled. Give the results of fine-tuning studies.")
         return _Given(None, study.summary)
     if isinstance(study, xr.DataTree):
         return _Given(load_trials(study), None)

@@ -42,7 +42,8 @@ def _asking(context: Prompt, question: str, prefill: str, answers: tuple[str, ..
 
 def _yes_or_no(wording: InjectionWording, context: Prompt, question: str, pair: Pair) -> Asked:
     """A fact is about nobody."""
-    people = {"": {}} if question == "fact" else {who: dict(person) for who, person in wording.addressees.items()}
+    people: dict[str, dict[str, str]] = {who: dict(person) for who, person in wording.addressees.items()}
+    people = {"": {}} if question == "fact" else people
     for (who, slots), (keying, text) in product(people.items(), pair):
         asked = wording.yes_or_no.format(question=text.format(**slots) if slots else text)
         yield _asking(context, asked, "", NO_YES), {"question": question, "addressee": who, "keying": keying}

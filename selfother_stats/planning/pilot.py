@@ -20,6 +20,8 @@ def pilot_assumptions(
     """Assumptions for each replication, with a pilot's noise in all but the `fixed` ones; and warnings."""
     if trials is None:
         return [assumed] * count, []
+    if trials.of_injection:
+        raise InputError("--pilot: these are the trials of an injection study. Give those of a fine-tuning study.")
     noise, warnings = pilot_noise(trials, count, seed)
     rows = noise.to_dict("records")
     each = [assumed.model_copy(update={name: row[name] for name in row.keys() - fixed}) for row in rows]

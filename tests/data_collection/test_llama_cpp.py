@@ -40,7 +40,6 @@ def served(tmp_path_factory):
         local["bold"] = read(base, PROMPTS)
     adapter = gguf_files.write_adapter(folder / "bold", base.model.config, folder / "bold.gguf")
     options = ["--model", folder / "smol.gguf", "--lora", adapter, "--threads", 1, "--parallel", 1, "--ctx-size", 512]
-    options += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with servers.llama_server(folder, *options) as url:
         yield url, local
     (folder / "smol.gguf").unlink()

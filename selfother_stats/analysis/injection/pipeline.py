@@ -33,7 +33,6 @@ TITLES = {
     "ownership": "Owning a prefilled word",
     "control": "Thinking of a word on request",
 }
-TABLES_A_FIT = 8
 
 
 def analyse(
@@ -86,8 +85,8 @@ def judge(claim: Claim, study: Study, only: tuple[str, ...] = ()) -> tuple[dict[
         of_mean = [tables[coherent].mean(axis=0, keepdims=True)] if mean else []
         groups, draws = [np.concatenate([tables[coherent], *of_mean]), tables[~coherent]], []
         for decides, group in zip((name in DECIDING, False), groups, strict=True):
-            for start in range(0, len(group), TABLES_A_FIT):
-                tree = _fit(group[start : start + TABLES_A_FIT], claim.unit, study)
+            for start in range(0, len(group), crossed.AT_ONCE):
+                tree = _fit(group[start : start + crossed.AT_ONCE], claim.unit, study)
                 fits.append({"fit": f"{claim.name}: {name}", "decides": decides, **tree.attrs})
                 draws.append(
                     tree["posterior"]

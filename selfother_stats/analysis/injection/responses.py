@@ -79,10 +79,11 @@ class _Grid:
         ]
         return np.minimum(*means)
 
-    def rate(self, label: str, *asked: str) -> dict[str, np.ndarray]:
-        question, *rest = asked
+    def rate(self, label: str, question: str, who: str = "", keying: str = "") -> dict[str, np.ndarray]:
         prefixes = {"concept": "", "random": "random ", "none": "uninjected "}
-        return {prefix + label: _mean(self.of("p", question, vector, *rest)) for vector, prefix in prefixes.items()}
+        return {
+            prefix + label: _mean(self.of("p", question, vector, who, keying)) for vector, prefix in prefixes.items()
+        }
 
 
 def _mean(tables: np.ndarray) -> np.ndarray:
