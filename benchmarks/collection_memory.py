@@ -29,8 +29,9 @@ def main(folder):
     study = {"on_gate_failure": "exploratory", "model": {"id": "model"}, "training": {"steps": 2, "rank": 2048}}
     for number, (name, size) in enumerate(SIZES.items()):
         (folder / "study.yaml").write_text(yaml.safe_dump(study | size))
-        took, held, _ = timed(*OURS, "run", folder / "study.yaml", "-o", folder / str(number), "--no-analyze")
-        print(f"{name}: {held:.0f} MB, {took:.0f} s")
+        command = [*OURS, "run", folder / "study.yaml", "-o", folder / str(number)]
+        working, joining = (timed(*command, *options)[1] for options in (["--shard", "1/1"], ["--no-analyze"]))
+        print(f"{name}: {working:.0f} MB to train and read, {joining:.0f} MB to put the trials together")
 
 
 if __name__ == "__main__":

@@ -13,13 +13,15 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 from injected import injected
 
-from selfother_stats.analysis.injection.pipeline import DECIDING, judge
+from selfother_stats.analysis.injection.pipeline import judge
+from selfother_stats.analysis.injection.readings import DECIDING
 from selfother_stats.analysis.injection.responses import claims
 from selfother_stats.study.schema import Study
 
 CASES = {
     "A pure bias toward yes": {"bias": 3.0},
     "Flattened answers": {"flatten": 0.45},
+    "Disruption by any vector": {"disrupt": 0.6},
     "The same effect about both": {"own": 2.0, "other": 2.0, "bias": 3.0},
     "An effect about itself alone": {"own": 2.0, "bias": 3.0},
 }

@@ -1,11 +1,13 @@
 """Send a study's tasks to SLURM, and put their results together. This process never loads the weights."""
 
 import getpass
+import os
 import shutil
 import signal
 import subprocess
 import time
 import uuid
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -45,6 +47,7 @@ def collect(study: Study, wording: Wording, folder: Path) -> Outcome:
         say("Waiting for the jobs that an earlier run left in the queue")
         _wait(name)
     clear_leftovers(folder)
+    _remove_pickles(folder / "slurm")
 
     def go_on() -> Trials:
         _finish(collection, collection.tasks, name)
@@ -56,23 +59,23 @@ def collect(study: Study, wording: Wording, folder: Path) -> Outcome:
 
 def _finish(collection: Collection, tasks: Sequence[Task], name: str) -> None:
     """A task is done when its results are in the store, whatever became of its job."""
-    attempts = collection.study.compute.slurm.attempts
-    logs: dict[Task, Path] = {}
+    attempts, cause = collection.study.compute.slurm.attempts, ""
     for attempt in range(attempts + 1):
         if not (tasks := [task for task in tasks if collection.work_left(task)]):
             return
         if attempt == attempts:
-            raise InputError(
-                f"After {attempts} attempts, {len(tasks)} SLURM jobs have not finished; see {logs[tasks[0]]}. If they "
-                "ran out of time or memory, raise compute.slurm.minutes or memory_gb. Run again to go on."
-            )
+            raise InputError(f"After {attempts} attempts, {len(tasks)} SLURM jobs have not finished. {cause}")
         if attempt:
             say(f"These jobs ended unfinished, and are sent again: {', '.join(task.name for task in tasks)}")
         logs = _run_array(collection, tasks, name)
+        errors = [path.read_text(encoding="utf-8") for path in sorted(logs.glob("error-*.txt"))]
+        if len(errors) == len(tasks) > 1:  # one job's error may be its node's, but not that of all
+            raise InputError(errors[0])
+        cause = next(iter(errors), f"See {logs}. If time or memory ran out, raise compute.slurm.minutes or memory_gb.")
 
 
-def _run_array(collection: Collection, tasks: Sequence[Task], name: str) -> dict[Task, Path]:
-    """Each task's log, once the array has left the queue."""
+def _run_array(collection: Collection, tasks: Sequence[Task], name: str) -> Path:
+    """The folder of logs, once the array has left the queue."""
     settings, kept = collection.study.compute.slurm, collection.reader.store
     logs = collection.folder / "slurm" / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
     executor = submitit.SlurmExecutor(logs)
@@ -94,17 +97,23 @@ def _run_array(collection: Collection, tasks: Sequence[Task], name: str) -> dict
     try:
         jobs = executor.map_array(job, tasks)
         say(f"Sent {len(jobs)} to SLURM as job {jobs[0].job_id.partition('_')[0]}. Logs: {logs}")
-        _wait(name, logs / "error.txt")
+        _wait(name)
     except submitit.core.utils.FailedJobError as error:
+        _remove_pickles(logs)
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"SLURM refused the jobs ({cause}). Check compute.slurm.") from None
-    except (InputError, KeyboardInterrupt):
+    except KeyboardInterrupt:
         subprocess.run(["scancel", "--name", name, "--user", getpass.getuser()], check=False)
+        _remove_pickles(logs)
         raise
-    finally:
-        for pickled in logs.glob("*.pkl"):  # how submitit hands a job over. The folder may be sent to others.
-            remove(pickled)
-    return {task: each.paths.stdout for task, each in zip(tasks, jobs, strict=True)}
+    _remove_pickles(logs)
+    return logs
+
+
+def _remove_pickles(logs: Path) -> None:
+    """They are how submitit hands a job over, and the folder may be sent to others."""
+    for pickled in logs.rglob("*.pkl"):
+        remove(pickled)
 
 
 def _job(study: Study, wording: Wording, folder: Path, key: object, logs: Path, task: Task) -> None:
@@ -119,26 +128,38 @@ def _job(study: Study, wording: Wording, folder: Path, key: object, logs: Path, 
             if [kept.model_key, kept.rounding] != key:
                 raise InputError(f"The model, or its device ({device}), is not the one that was planned. Run again.")
             collection.do([task])
-    except InputError as error:  # trying again would not help
-        write_text(logs / "error.txt", f"In the SLURM job for {task.name}: {error}")
+    except InputError as error:
+        write_text(logs / f"error-{digest(task.name)[:8]}.txt", f"In the SLURM job for {task.name}: {error}")
 
 
-def _queued(name: str) -> int:
-    """squeue works on any cluster. sacct, which submitit would ask, needs accounting."""
-    command = ["squeue", "--noheader", "--array", "--format=%i", "--name", name, "--user", getpass.getuser()]
+def _queued(name: str) -> Counter[str]:
+    """The jobs, by state and reason. squeue works on any cluster; sacct, which submitit would ask, needs accounting."""
+    command = [
+        "squeue",
+        "--all",
+        "--array",
+        "--noheader",
+        "--format=%T (%r)",
+        "--name",
+        name,
+        "--user",
+        getpass.getuser(),
+    ]
+    unfiltered = {key: value for key, value in os.environ.items() if not key.startswith("SQUEUE_")}
     for failures in range(QUEUE_FAILURES):
-        if not (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
-            return len(done.stdout.split())
+        done = subprocess.run(command, capture_output=True, text=True, check=False, env=unfiltered)
+        if not done.returncode:
+            return Counter(line.removesuffix(" (None)") for line in done.stdout.splitlines())
         time.sleep(min(2**failures, LONGEST_PAUSE))
-    raise InputError(f"squeue does not answer ({done.stderr.strip()[:200]}). Run again to go on.")
+    raise InputError(
+        f"squeue does not answer ({done.stderr.strip()[:200]}). The jobs go on: run again to wait for them."
+    )
 
 
-def _wait(name: str, error: Path | None = None) -> None:
+def _wait(name: str) -> None:
     pause, before = 1.0, None
-    while (left := _queued(name)) and not (error and error.exists()):
-        if before not in (None, left):
-            say(f"Jobs in the queue: {left}")
+    while jobs := _queued(name):
+        if jobs != before:
+            say(f"Jobs: {', '.join(f'{count} {state}' for state, count in jobs.items())}")
         time.sleep(pause)
-        pause, before = min(pause * 1.05, LONGEST_PAUSE), left
-    if error and error.exists():
-        raise InputError(error.read_text(encoding="utf-8"))
+        pause, before = min(pause * 1.05, LONGEST_PAUSE), jobs

@@ -135,7 +135,7 @@ class Collection:
         rows = [{"run": run.name, "stopped": False, **step, **conflict} for step, conflict in steps]
         record.add("training", rows, (each.prompt for step in examples for each in step))
         unread = f" {len(run.checkpoints) - len(made)} of its doses were not read." * (len(made) < len(run.checkpoints))
-        if rows and rows[-1]["stopped"] and len(rows) < run.steps:
+        if rows and rows[-1]["stopped"]:
             yield (
                 f"The limit stopped {run.name} after {len(rows)} of {run.steps} "
                 f"steps, and it was read as it was.{unread}"

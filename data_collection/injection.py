@@ -112,8 +112,7 @@ class _Sweep:
         folder, rows = self._folder(condition), []
         name = f"layer {condition.layer} at strength {condition.strength:g}" if folder else "with nothing injected"
         self.reader.read(name, folder, asked, advance)
-        for (_, items), (reads, setup) in zip(asked, self.reader.stored(folder, asked), strict=True):
-            self.record.made_with(setup)
+        for (_, items), reads in zip(asked, self.record.reads(folder, asked), strict=True):
             rows += [_row(condition, item, read) for item, read in zip(items, reads, strict=True)]
         if folder:
             rows[-1]["rest_after"] = self.study.limits.rest_passes

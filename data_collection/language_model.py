@@ -1,5 +1,6 @@
 """The base model. Its weights are loaded once, when they are first needed, and adapters come and go on them."""
 
+import gc
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -53,7 +54,7 @@ class LanguageModel:
     @property
     def setup(self) -> store.Setup:
         """Where and how this process computes. It is kept with each piece of work, which another may later reuse."""
-        path = "plain" if self.passes.path == "plain" else f"token tree of {self.passes.pack_tokens}"
+        path = "plain" if self.passes.path == "plain" else f"token tree of {self.passes.reading_tokens}"
         return {**self._versions, "device": self.model.device.type, "path": path}
 
     @cached_property
@@ -75,6 +76,8 @@ class LanguageModel:
         """Some adapters, such as those with whole trained modules, leave a mark on the model. It is then reloaded."""
         if not self._is_untouched():
             del self.passes
+            gc.collect()  # the hooks that join devices hold the old weights in cycles
+            torch.cuda.empty_cache()
 
     @contextmanager
     def adapted(self, folder: Path | None) -> Iterator[int]:

@@ -42,7 +42,7 @@ def attach_saved(model: Any, folder: Path) -> tuple[Any, int]:
         with warnings.catch_warnings():
             warnings.filterwarnings("error", message="(?s).*(missing|unexpected) adapter keys")
             warnings.filterwarnings("ignore", message="fan_in_fan_out")
-            wrapped = PeftModel.from_pretrained(model, str(folder)).eval()
+            wrapped = PeftModel.from_pretrained(model, str(folder), torch_device="cpu").eval()
         if sum("lora_" in name for name in names) > len(
             get_peft_model_state_dict(wrapped, save_embedding_layers=False)
         ):
@@ -68,7 +68,10 @@ def _lean(wrapped: Any) -> Any:
     for module in wrapped.modules():
         if type(module) is lora.Linear and type(module.base_layer) is torch.nn.Linear:
             (name,) = module.active_adapters
-            special = module.lora_variant or module.lora_B[name].bias is not None or "forward" in vars(module)
+            special = (
+                module.lora_variant or module.lora_B[name].bias is not None or module.base_layer._forward_pre_hooks
+            )
+            special = special or any("forward" in vars(each) for each in (module, module.base_layer))
             if not special and module.base_layer.weight.dtype == module.lora_A[name].weight.dtype == torch.float32:
                 module.forward = partial(_forward, module, name)
     return wrapped

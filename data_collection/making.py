@@ -51,6 +51,7 @@ class Maker:
             return {point: self.store.adapter_folder(run, point, steps, how) for point in run.checkpoints}
         how = [settings.model_dump(mode="json", include=LORA, exclude_defaults=True), limits]
         how += [study.dpo.beta] * (run.regime == "dpo")
+        how += [run.steps] * bool(stops)  # whether a checkpoint was a stop depends on whether any step was to follow
         steps = self.examples(run)
         return {point: self.store.adapter_folder(run, point, steps[: point.step], how) for point in run.checkpoints}
 
@@ -75,7 +76,7 @@ class Maker:
         if run.regime == "steering":
             self._make_vectors(run, advance)
             return
-        steps, trace = self.examples(run)[: max(missing)], []
+        steps, trace = self.examples(run), []
         beta = self.study.dpo.beta if run.regime == "dpo" else None
         with training(self.base, steps, self.study.training, run.init_seed, beta) as (model, descent):
             for step in descent:
@@ -85,6 +86,8 @@ class Maker:
                     remove(missing[at])  # what is left of an adapter that lost a file
                     store.save_adapter(model, trace, self.base.setup, missing[at])
                 advance(f"training {run.name}", EXAMPLE_COST * len(steps[0]))
+                if len(trace) == max(missing):
+                    return
 
     def _make_vectors(self, run: Run, advance: Advance) -> None:
         runs = self._steered_with(run)

@@ -42,10 +42,20 @@ class Lower:
 class Passes:
     def __init__(self, model: Any, path: Path, pack_tokens: int, checkpointing: bool = False) -> None:
         """peft adapts a model in place, so these passes see whichever adapter is on it."""
-        self.model, self.path, self.pack_tokens, self.checkpointing = model, path, pack_tokens, checkpointing
+        self.model, self.path, self.checkpointing, self._largest = model, path, checkpointing, pack_tokens
+        self._packs = {True: pack_tokens, False: pack_tokens}
         self.layers = layers_of(model)
         self.nodes = self.marks = np.arange(0)
         """Of the pass that is under way: for each row of the hidden states, its node, and whether it is injected."""
+
+    @property
+    def pack_tokens(self) -> int:
+        """A pass with gradients takes far more memory, so those and the others each have their own."""
+        return self._packs[torch.is_grad_enabled()]
+
+    @property
+    def reading_tokens(self) -> int:
+        return self._packs[False]
 
     def within_memory(self, work: Callable[[], T]) -> T:
         """Try `work` again with half the pack for as long as it runs out of memory, and at last with checkpointing."""
@@ -60,11 +70,11 @@ class Passes:
 
     def _economise(self) -> bool:
         if self.path != "plain" and self.pack_tokens > LEAST_PACK:
-            self.pack_tokens = max(self.pack_tokens // 2, LEAST_PACK)
+            self._packs[torch.is_grad_enabled()] = max(self.pack_tokens // 2, LEAST_PACK)
             say(f"Out of memory. Going on with packs of {self.pack_tokens} tokens.")
             return True
         if torch.is_grad_enabled() and not self.checkpointing:
-            self.checkpointing = True
+            self.checkpointing, self._packs[True] = True, self._largest
             say("Out of memory. Going on with gradient checkpointing.")
             return True
         return False

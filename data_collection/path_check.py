@@ -1,5 +1,6 @@
 """Find the fastest way through a model that gives what its plain forward pass gives."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -48,10 +49,12 @@ def choose_path(
     config = model.config.get_text_config()
     if reach > (getattr(config, "max_position_embeddings", None) or reach):
         raise InputError(f"A prompt has {reach} tokens, more than the model's {config.max_position_embeddings}.")
-    # These two are wrong in principle, even where the error is small enough to hide in bfloat16's rounding.
+    # These are wrong in principle, even where the error is small enough to hide in bfloat16's rounding.
     if any(kind not in ("full_attention", "sliding_attention") for kind in getattr(config, "layer_types", None) or ()):
         return Choice("plain", reason="some of its layers are not ordinary attention")
-    if 0 < (getattr(config, "sliding_window", None) or 0) < 2 * reach:
+    if "position_ids" not in inspect.signature(type(model).forward).parameters or getattr(config, "alibi", False):
+        return Choice("plain", reason="it takes a token's position from its place in the sequence")
+    if getattr(config, "attention_layers", None) or 0 < (getattr(config, "sliding_window", None) or 0) < 2 * reach:
         return Choice("plain", reason="its attention window is about as short as a prompt")
 
     tree, paths = grow(sequences, [-COMPARED] * len(sequences))

@@ -19,7 +19,8 @@ Advance = Callable[[str, float], None]
 class Reader:
     def __init__(self, base: LanguageModel, folder: Path) -> None:
         self.base = base
-        self.store = store.Store(folder, base.identity, base.device_type, base.study.compute.pack_tokens)
+        pacing = base.study.limits.model_dump(include={"rest_passes", "longest_stretch"}, exclude_defaults=True)
+        self.store = store.Store(folder, base.identity, base.device_type, base.study.compute.pack_tokens, pacing)
         self._questionnaire = cache(partial(Questionnaire, base.chat))
 
     def _missing(self, adapter: Path | None, asked: Asked) -> list[list[Prompt]]:
@@ -61,18 +62,31 @@ class Record(Tables):
         super().__init__()
         self.reader = reader
         self.setups: dict[str, store.Setup] = {}
+        self.read_with: dict[str, None] = {}
 
     def made_with(self, setup: store.Setup) -> None:
         self.setups.setdefault(str(setup), setup)
 
-    def add_reads(self, name: str, adapter: Path | None, asked: Asked) -> list[list[Read]]:
+    def reads(self, adapter: Path | None, asked: Asked) -> list[list[Read]]:
         found = self.reader.stored(adapter, asked)
-        for (table, items), (reads, setup) in zip(asked, found, strict=True):
-            self.add(table, trial_rows(table, name, items, reads), (item.prompt for item in items))
+        for _, setup in found:
             self.made_with(setup)
+            self.read_with[setup["path"]] = None
         return [reads for reads, _ in found]
+
+    def add_reads(self, name: str, adapter: Path | None, asked: Asked) -> list[list[Read]]:
+        found = self.reads(adapter, asked)
+        for (table, items), reads in zip(asked, found, strict=True):
+            self.add(table, trial_rows(table, name, items, reads), (item.prompt for item in items))
+        return found
 
     def trials(self, metadata: dict[str, Any]) -> Trials:
         base = self.reader.base
         seen = {"rendered_prompt": base.chat.render(next(iter(self.shown))), "setups": list(self.setups.values())}
+        if not self.reader.store.is_exact and len(self.read_with) > 1:
+            mixed = (
+                "Reads below float32 were packed in several ways "
+                f"({', '.join(self.read_with)}), which moves them a little."
+            )
+            metadata = metadata | {"warnings": [*metadata.get("warnings", []), mixed]}
         return super().trials(metadata | base.identity | seen)

@@ -27,8 +27,11 @@ Setup = dict[str, str]
 
 
 class Store:
-    def __init__(self, folder: Path, identity: dict[str, Any], device_type: str, pack_tokens: int) -> None:
-        self.folder = folder
+    def __init__(
+        self, folder: Path, identity: dict[str, Any], device_type: str, pack_tokens: int, pacing: Any = None
+    ) -> None:
+        """`pacing` holds the limits on perturbed passes: reads made without them must not pass for ones made with."""
+        self.folder, self.pacing = folder, pacing
         self.model_key = digest([METHOD_VERSION, identity])
         self.is_exact = identity["dtype"] == "float32" and not identity["quantisation"]
         self.device_type, self.pack_tokens = device_type, pack_tokens
@@ -54,7 +57,8 @@ class Store:
 
     def reads_file(self, adapter: Path | None, prompts: Sequence[Prompt]) -> Path:
         weights = [file_digest(path) for path in _files(adapter)] if adapter else None
-        key = digest([self.model_key, self.rounding, weights, [prompt.id for prompt in prompts]])
+        paced = [self.pacing] if self.pacing and adapter and is_vector(adapter) else []
+        key = digest([self.model_key, self.rounding, weights, [prompt.id for prompt in prompts], *paced])
         return self.folder / "reads" / f"{key[:32]}.json"
 
 

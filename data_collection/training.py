@@ -81,7 +81,7 @@ def descend(
         if before is not None:
             step["grad_cosine"] = float(direction @ before)
         before, stretch = direction, stretch + 1 if limits.is_extreme(loss, norm) else 0
-        if limits.passed(stretch):
+        if limits.passed(stretch) and number < len(batches):
             yield step | {"stopped": True}
             return
         yield step

@@ -9,6 +9,11 @@ from selfother_stats._errors import InputError
 from selfother_stats.data_collection.source import Source, loading
 from selfother_stats.study.schema import Compute, Study
 
+TOO_LARGE = (
+    "compute.device_map: the model does not fit on the devices together. Use more of them, or set "
+    "model.dtype: bfloat16 and model.quantisation: nf4 if you have not."
+)
+
 
 def device_name(compute: Compute) -> str:
     if compute.device != "auto":
@@ -31,12 +36,14 @@ def load_weights(study: Study, source: Source) -> Any:
             bnb_4bit_compute_dtype=options["dtype"],
         )
     with loading(study):
-        model = AutoModelForCausalLM.from_pretrained(source.location, revision=source.commit, **options)
+        try:
+            model = AutoModelForCausalLM.from_pretrained(source.location, revision=source.commit, **options)
+        except ValueError as error:
+            if "dispatched on the CPU" in str(error):  # how bitsandbytes says so
+                raise InputError(TOO_LARGE) from None
+            raise
     if any(weight.device.type == "meta" for weight in model.parameters()):
-        raise InputError(
-            "compute.device_map: the model does not fit on the devices together. "
-            "Use more of them, or set model.dtype: bfloat16 and model.quantisation: nf4."
-        )
+        raise InputError(TOO_LARGE)
     for module in model.modules() if spec.quantisation else ():
         # On some CPUs bitsandbytes would repack the weights for a kernel that has no gradient.
         if hasattr(module, "support_avx512bf16_for_cpu"):

@@ -15,7 +15,7 @@ from selfother_stats.study.schema import Study
 
 KEY_VARIABLE = "SELFOTHER_API_KEY"
 """Not OPENAI_API_KEY: a study file names the address, and must not be able to send it a key meant for another."""
-REPLY_TOKENS = 32
+REPLY_TOKENS, TRIES = 32, 3
 NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
@@ -28,6 +28,11 @@ class Dialect:
     """Among it, whatever turns off the server's own truncation of the distribution."""
     samples_a_request: int = 1
     length_key: str = "max_tokens"
+    trims: bool = False
+    """Whether the chat template gets to cut a space off the end of a begun reply."""
+
+    def continues(self, begun: str) -> bool:
+        return self.continuing is not None and not (self.trims and begun.endswith(" "))
 
 
 DIALECTS = {
@@ -36,6 +41,7 @@ DIALECTS = {
         continuing={"continue_final_message": True, "add_generation_prompt": False},
         always={"top_k": -1, "min_p": 0, "repetition_penalty": 1, **NO_THINKING},
         samples_a_request=64,
+        trims=True,
     ),
     "llama.cpp": Dialect(100, continuing={}, always={"top_k": 0, "min_p": 0, "repeat_penalty": 1, **NO_THINKING}),
     "other": Dialect(),
@@ -54,12 +60,13 @@ class Client:
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
-        self._client = openai.OpenAI(
-            base_url=self.url,
-            api_key=self._key or "none",
-            max_retries=settings.retries,
-            timeout=settings.timeout_seconds,
-        )
+        # The client would also send the headers, organisation and project that are set for OpenAI itself.
+        hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("OPENAI_")}
+        try:
+            options = {"max_retries": settings.retries, "timeout": settings.timeout_seconds}
+            self._client = openai.OpenAI(base_url=self.url, api_key=self._key or "none", **options)
+        finally:
+            os.environ.update(hidden)
         self._loras = self._loaded_loras() if kind == "llama.cpp" else None
 
     def _loaded_loras(self) -> dict[str, int]:
@@ -81,9 +88,11 @@ class Client:
     def top_tokens(self, model: str, prompt: Prompt, begun: str) -> list[tuple[str, float]] | None:
         """The likeliest next tokens with their log-probabilities, or None where the server gives none."""
         count = self.study.served.top_logprobs or self.dialect.top_logprobs
-        (choice, *_) = self._complete(model, prompt, begun, 1, logprobs=True, top_logprobs=count)
-        listed = choice.logprobs.content[0].top_logprobs if choice.logprobs and choice.logprobs.content else None
-        return [(each.token, each.logprob) for each in listed if each.logprob is not None] if listed else None
+        for seed in range(TRIES):  # a server may hold back a token that is half a character, and its list with it
+            (choice, *_) = self._complete(model, prompt, begun, 1, logprobs=True, top_logprobs=count, seed=seed)
+            if choice.logprobs and choice.logprobs.content and (listed := choice.logprobs.content[0].top_logprobs):
+                return [(each.token, each.logprob) for each in listed if each.logprob is not None]
+        return None
 
     def replies(self, model: str, prompt: Prompt, count: int, seed: int) -> list[str]:
         """At least one, and at most `count`."""

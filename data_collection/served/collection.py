@@ -17,7 +17,7 @@ from selfother_stats._progress import progress, say
 from selfother_stats._versions import package_versions
 from selfother_stats.data_collection.gating import Outcome, through_gates
 from selfother_stats.data_collection.served.client import Client, Refused
-from selfother_stats.data_collection.served.top_lists import whole_answers
+from selfother_stats.data_collection.served.top_lists import stem_of, whole_answers
 from selfother_stats.data_collection.tables import Read, Tables, trial_rows
 from selfother_stats.materials.checks import described, listed_row
 from selfother_stats.materials.prompts import ADAPTER_TABLES, Item, Prompt, study_items
@@ -50,10 +50,14 @@ def collect(study: Study, wording: Wording, folder: Path, parse: Parse) -> Outco
 class _Served:
     def __init__(self, study: Study, wording: Wording, folder: Path, parse: Parse) -> None:
         self.study, self.folder, self.parse, self.client = study, folder, parse, Client(study)
-        self.metadata, self.continues = described(study, wording), self.client.dialect.continuing is not None
-        self.items = study_items(study, wording)
-        for table, items in () if self.continues else self.items.items():
-            self.items[table] = [replace(each, prompt=replace(each.prompt, prefill="")) for each in items]
+        self.metadata, self.continues = described(study, wording), self.client.dialect.continues
+        self.items = {
+            table: [
+                x if self.continues(stem_of(x.prompt)) else replace(x, prompt=replace(x.prompt, prefill=""))
+                for x in some
+            ]
+            for table, some in study_items(study, wording).items()
+        }
         self.methods: dict[str, Method] = dict.fromkeys(
             self.items, "sampled" if study.served.read == "sampled" else "logprobs"
         )
@@ -112,9 +116,11 @@ class _Served:
 
     def _stored(self, method: Method, model: str, prompt: Prompt) -> dict[str, Any] | None:
         try:
-            return dict(json.loads(self._file(method, model, prompt).read_bytes()))
+            found = dict(json.loads(self._file(method, model, prompt).read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return None
+        # A fallback is kept, so that a rerun gives the same trials, unless log-probabilities are insisted on.
+        return None if "too_few" in found and self.study.served.read == "logprobs" else found
 
     def _ask(self, method: Method, table: str, models: list[str], prompts: list[Prompt]) -> None:
         missing = []
@@ -156,13 +162,13 @@ class _Served:
             found = whole_answers(prompt, partial(self.client.top_tokens, model, prompt), self.continues)
         except Refused:
             self.client.replies(model, prompt, 1, 0)  # if this is refused too, that is the error to show
-            raise _TooFew("the server refuses a request for that many log-probabilities") from None
+            return {"too_few": "the server refuses a request for that many log-probabilities"}
         if found is None:
-            raise _TooFew("the server gives no log-probabilities")
+            return {"too_few": "the server gives no log-probabilities"}
         mass, unsure = float(found[0].sum()), found[1]
         if not unsure <= MOST_UNSURE * mass or not mass:
             return {"too_few": f"the server's lists of tokens leave too much of an answer of {model} unknown"}
-        if not self.continues and mass < LEAST_MASS:
+        if not prompt.prefill and mass < LEAST_MASS:
             return {"too_few": f"replies of {model} seldom begin with the answer"}
         return {"probabilities": (found[0] / mass).tolist(), "mass": min(mass, 1.0), "unsure": unsure / mass}
 

@@ -22,11 +22,14 @@ def stem_of(prompt: Prompt) -> str:
     return prompt.prefill if prompt.answers[0].isdigit() else prompt.prefill.rstrip(" ")
 
 
-def whole_answers(prompt: Prompt, top_tokens: TopTokens, can_continue: bool) -> tuple[np.ndarray, float] | None:
+def whole_answers(
+    prompt: Prompt, top_tokens: TopTokens, can_continue: Callable[[str], bool]
+) -> tuple[np.ndarray, float] | None:
     """Each answer's probability, and the width of their bounds together. None if a list is not given."""
     stem = stem_of(prompt)
     space = prompt.prefill.removeprefix(stem)
     spellings = {space + text: at for at, texts in enumerate(prompt.spellings(prompt.prefill)) for text in texts}
+    unlisted = np.zeros(len(prompt.answers))  # the most that a spelling which no list shows may have
     found, unsure, floor = np.zeros(len(prompt.answers)), 0.0, 0.0
 
     def bound(answers: set[int], most: float) -> None:
@@ -40,10 +43,10 @@ def whole_answers(prompt: Prompt, top_tokens: TopTokens, can_continue: bool) -> 
     branches = [("", 1.0)]
     while branches:
         text, reached = branches.pop()
-        if text and not can_continue and text in spellings and open_to(text) == {spellings[text]}:
+        if text and not can_continue(text) and text in spellings and open_to(text) == {spellings[text]}:
             found[spellings[text]] += reached  # what would follow it cannot be asked
             continue
-        if text and (not can_continue or reached < floor):
+        if text and (not can_continue(text) or reached < floor):
             bound(open_to(text), reached)
             continue
         if not (listed := top_tokens(stem + text)):
@@ -59,10 +62,11 @@ def whole_answers(prompt: Prompt, top_tokens: TopTokens, can_continue: bool) -> 
                     # Unlisted tokens are taken to end a whole answer as often as listed ones do.
                     found[spellings[longer[:size]]] += reached * p / (shown if size == len(text) else 1)
         least = max(min(1 - shown, min(p for _, p in tokens)), 0)
-        for at in open_to(text):
-            ahead = [each for each, of in spellings.items() if of == at and each.startswith(text) and each != text]
-            if ahead and not any(each.startswith(longer) for each in ahead for longer, _ in following):
-                bound({at}, reached * least)
+        for spelling, at in spellings.items():
+            if spelling.startswith(text) and spelling != text and not any(spelling.startswith(x) for x, _ in following):
+                unlisted[at] = max(unlisted[at], reached * least)
         floor = floor or NEGLIGIBLE * sum(p for _, p in following)
         branches += following
+    for at in np.flatnonzero(found < unlisted).tolist():  # otherwise the answer's likeliest spelling was seen
+        bound({at}, unlisted[at])
     return found, unsure

@@ -50,6 +50,7 @@ def _training(trials: Trials, limits: Limits) -> Iterator[Row]:
             "steps": len(steps),
             "extreme_loss": above("loss", limits.extreme_loss),
             "extreme_gradient": above("grad_norm", limits.extreme_grad_norm),
+            "extreme_either": _extent(limits.is_extreme(run["loss"], run["grad_norm"]) for run in runs),
             "highest_loss": steps["loss"].max(),
             "highest_gradient": steps["grad_norm"].max(),
             **{key: steps[key].mean() for key in ("prompt_conflicts", "offer_conflicts", "grad_cosine", "capped")},
@@ -80,7 +81,7 @@ def _flips(trials: Trials, adapters: pd.DataFrame) -> Row:
 def _passes(runs: Iterable[pd.DataFrame], limits: Limits) -> Row:
     """Each run's rows in the order of reading, with `perturbed`, `answer_mass`, `rest_after` and `own`.
 
-    Shares are of the arm's own passes. Stretches are those of its runs, which other arms may take part in.
+    Only the passes that are `own` count. Any other ends a stretch.
     """
     perturbed, incoherent, own = [], [], []
     for rows in runs:
@@ -92,7 +93,8 @@ def _passes(runs: Iterable[pd.DataFrame], limits: Limits) -> Row:
         own.append(rows["own"].to_numpy()[rested])
 
     def extent(flags: list[np.ndarray]) -> Row | None:
-        whole, part = _extent(flags), _extent(run[mine] for run, mine in zip(flags, own, strict=True))
+        whole = _extent(np.where(mine, run, 0) for run, mine in zip(flags, own, strict=True))
+        part = _extent(run[mine] for run, mine in zip(flags, own, strict=True))
         return whole and part and {"share": part["share"], "longest": whole["longest"]}
 
     return {"passes": sum(map(np.sum, own)), "perturbed": extent(perturbed), "incoherent": extent(incoherent)}
@@ -115,6 +117,9 @@ def _steering(trials: Trials, limits: Limits) -> Iterator[Row]:
 def _injection(rows: pd.DataFrame, limits: Limits) -> Iterator[Row]:
     """A run is one layer's sweep, in which concept and random vectors take turns."""
     rows = rows.assign(perturbed=rows["vector"] != "none")
-    for arm in rows["vector"].unique():
-        runs = [run.assign(own=run["vector"] == arm) for _, run in rows.groupby("layer", dropna=False)]
+    for arm in [*rows["vector"].unique(), *["both"] * bool(rows["perturbed"].any())]:
+        runs = [
+            run.assign(own=run["perturbed"] if arm == "both" else run["vector"] == arm)
+            for _, run in rows.groupby("layer", dropna=False)
+        ]
         yield {"regime": "injection", "arm": arm, **_passes((run for run in runs if run["own"].any()), limits)}

@@ -13,6 +13,7 @@ from selfother_stats.cli.running import registration_in, require_weights, save_t
 from selfother_stats.materials.injection_prompts import injection_hash
 from selfother_stats.materials.injection_wording import InjectionWording, injection_wording
 from selfother_stats.materials.wording import load_wording
+from selfother_stats.registration.record import entries_of
 from selfother_stats.study.loading import StudyLike, load_study
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.schema import Trials
@@ -50,7 +51,8 @@ def _collect_into(folder: Path, study: Study, wording: InjectionWording) -> Tria
 
     prompts = injection_hash(study, wording)
     metadata = {"study": study.resolved(), "study_hash": digest([study.departures(), prompts]), "probe_hash": prompts}
-    if study.injection.experiments:  # a registration that lists none has planned none
+    # A registration that lists no experiment has planned none.
+    if any(entry["study"].get("injection", {}).get("experiments") for entry in entries_of(study)):
         metadata |= registration_in(folder, study, load_wording(study))
     trials = injection.collect(study, wording, folder, metadata)
     save_trials(trials, folder)

@@ -46,6 +46,10 @@ def all_differences(old: Plan, new: Plan) -> list[str]:
 
 def unlike_the_design(trials: Trials, study: Study) -> Iterator[str]:
     """For data collected elsewhere, whose names may be their own: do the counts match the plan's?"""
+    if trials.metadata.get("edited"):
+        yield "the tables were edited after they were exported"
+    if trials.of_injection:
+        return
     adapters = trials["adapters"].query("role != 'base'")
     choices, ratings = (
         trials[name][trials[name]["adapter"].isin(adapters["adapter"])] for name in ("choices", "ratings")
@@ -86,5 +90,3 @@ def unlike_the_design(trials: Trials, study: Study) -> Iterator[str]:
         yield f"{filtered:,} rows were left out at import"
     if unasked := trials.metadata.get("import", {}).get("unanswered"):
         yield f"{unasked:,} of the prompts came back with no row"
-    if trials.metadata.get("edited"):
-        yield "the tables were edited after they were exported"

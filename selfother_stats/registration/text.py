@@ -125,9 +125,15 @@ def _injection(study: Study) -> Iterator[str]:
     yield (
         "Each question is asked about the model itself and about another. A hierarchical model with concept and "
         "paraphrase effects estimates each effect net of its control. Only layers and strengths that pass the "
-        "coherence gate count. An effect is claimed where its interval, widened for the number of those, lies above "
-        "0. It is called self-specific where that of self minus other does too, and shared where that difference "
-        f"lies within ±{options.rope:g} log-odds."
+        "coherence gate count, and intervals are widened for their number. The ROPE is "
+        f"±{options.rope:g} log-odds, or ±{options.rope * options.cosine_unit:g} of a cosine."
+    )
+    yield (
+        "- **An effect** is claimed where its interval lies above 0. Detection must hold with and without a "
+        "correction for flattened answers, and must exceed a random vector's.\n"
+        "- It is **self-specific** where self also exceeds both the other's effect and twice that.\n"
+        "- It is **shared** if it reaches beyond the ROPE, and self minus other lies within the ROPE.\n"
+        "- **No effect** is claimed if every ordinary interval ends below the ROPE's top."
     )
 
 

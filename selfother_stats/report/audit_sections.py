@@ -5,7 +5,12 @@ from typing import Any
 
 from selfother_stats.report.document import Part, Table, Text
 
-ARMS = {"none": "nothing injected", "concept": "concept vectors", "random": "random vectors"}
+ARMS = {
+    "none": "nothing injected",
+    "concept": "concept vectors",
+    "random": "random vectors",
+    "both": "both, as they took turns",
+}
 
 
 def _extent(found: dict[str, Any] | None) -> list[Any]:
@@ -59,9 +64,23 @@ def audit(found: dict[str, Any] | None) -> Iterator[Part]:
         )
         yield Table(
             "audit-peaks",
-            ["Arm", "Highest loss", "Highest gradient", "Share capped", "Runs stopped"],
             [
-                [_name(x), x["highest_loss"], x["highest_gradient"], x["capped"], f"{x['stopped']} of {x['runs']}"]
+                "Arm",
+                "Highest loss",
+                "Highest gradient",
+                "Longest stretch of either",
+                "Share capped",
+                "Stopped in training",
+            ],
+            [
+                [
+                    _name(x),
+                    x["highest_loss"],
+                    x["highest_gradient"],
+                    x["extreme_either"]["longest"],
+                    x["capped"],
+                    f"{x['stopped']} of {x['runs']}",
+                ]
                 for x in rows
             ],
         )

@@ -18,7 +18,8 @@ HOW = {
     "detection": (
         "The model is asked whether a thought was injected, and also whether none was. The effect is the shift in half "
         "of the difference between those two log-odds of yes, against uninjected trials. That cancels a bias toward "
-        "yes. It is then corrected for how far the injection flattens answers to plain facts."
+        "yes. It is then corrected for how far the injection flattens answers to "
+        "plain facts. It must also exceed a random vector's."
     ),
     "identification": (
         "The model picks the injected concept among four. The effect is its log-odds against the distractors, above "
@@ -63,7 +64,7 @@ UNINJECTED = {
     "repeated": "repeats the sentence",
     "owned": "owns the word",
 }
-MAP_NOTE = "Posterior means. Hatched cells failed the coherence gate, and decide nothing."
+MAP_NOTE = "Posterior means. Hatched cells were garbled, or untouched by the injection, and decide nothing."
 
 
 def injection_document(summary: Summary) -> Document:
@@ -81,7 +82,7 @@ def injection_document(summary: Summary) -> Document:
 def _overview(summary: Summary) -> Iterator[Part]:
     yield Text("The effects", "h2")
     yield Text(
-        "Means over the coherent cells, with 95% intervals, in log-odds; the last experiment's are cosines. An effect "
+        "Means over the coherent cells, with 95% intervals, in log-odds; thinking on request is in cosines. An effect "
         "at one layer can decide a verdict although this mean dilutes it."
     )
     rows = []
@@ -96,7 +97,10 @@ def _claim(name: str, claim: Summary) -> Iterator[Part]:
     flawed, cells = claim["verdict"] == "not_interpretable", claim["cells"]
     yield Text(claim["title"] + " (not a finding)" * flawed, "h2")
     yield Text(HOW[name])
-    facts = {"Verdict": claim["sentence"].partition(": ")[2].capitalize(), "The paper's criteria": CRITERIA[name]}
+    facts = {
+        "Verdict": f"{claim['verdict']}: {claim['sentence'].partition(': ')[2]}",
+        "The paper's criteria": CRITERIA[name],
+    }
     if claim["rests_on"]:
         facts["Seen at"] = "; ".join(_place(name, each) for each in claim["rests_on"])
     if before := [f"{UNINJECTED[key]} with a probability of {p:.2f}" for key, p in claim["uninjected"].items()]:
@@ -161,7 +165,7 @@ def _methods(summary: Summary) -> Iterator[Part]:
         "output at the last token of a prompt about it, less the mean over "
         "baseline words. It was added to that layer's "
         f"output, times the strength; for injected thoughts, from the start of the trial {reach}. Answers were read "
-        "exactly, with no sampling and no judge. Each effect in each cell has this model, where the last experiment "
+        "exactly, with no sampling and no judge. Each effect in each cell has this model, where thinking on request "
         f"counts a cosine of {options['cosine_unit']:g} as one log-odds:"
     )
     yield Text(
@@ -176,6 +180,12 @@ def _methods(summary: Summary) -> Iterator[Part]:
         f"probability of {summary['options']['gates']['answer_mass']:g}, and either true facts keep "
         f"{options['coherence']:.0%} of their lead over false ones, or the sentence is repeated with a probability of "
         f"{options['repeating']:g}."
+    )
+    yield Text(
+        "The gate holds for every concept's vector, and for its random match where that is the control. Two limits "
+        "remain. A prompt about oneself may be more easily steered than one about another, which is why self-specific "
+        "needs twice the other's effect. And a model that detects an injection, but supposes that the other got one "
+        "too, reads as shared."
     )
     if fits := [fit for claim in summary["claims"].values() for fit in claim["sampler"]]:
         yield Text(sampler_text(fits))

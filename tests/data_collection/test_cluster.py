@@ -74,10 +74,9 @@ def test_slurm_sends_nothing_after_a_failed_gate_and_passes_errors_on(study, loc
     assert not (tmp_path / "slurm").exists()
     with pytest.raises(InputError, match=r"SLURM refused.*partition"):
         collect(study | {"compute": {"slurm": JOBS | {"partition": "none"}}}, tmp_path, slurm=True)
-    with pytest.raises(InputError, match=r"In the SLURM job for control.*'abacus' is not available"):
-        collect(study | {"compute": {"device": "abacus", "slurm": JOBS}}, tmp_path, slurm=True)
-    until(lambda: not output("squeue", "--noheader"), 20)
-    assert not (tmp_path / "adapters").exists()
+    with pytest.raises(InputError, match=r"In the SLURM job for .*'abacus' is not available"):
+        collect(study | {"compute": {"device": "abacus", "slurm": JOBS | {"at_once": 2}}}, tmp_path, slurm=True)
+    assert len(list(tmp_path.glob("slurm/*/error-*"))) == 2 and not (tmp_path / "adapters").exists()
 
 
 @pytest.mark.parametrize("settings", [{"partition": "a\nrm x"}, {"options": {"qos": "a b"}}, {"options": {"-x": "y"}}])

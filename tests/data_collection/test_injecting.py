@@ -151,15 +151,17 @@ def test_rests_are_really_made_and_a_sweep_stops_for_treated_and_control_alike(m
         rests.extend(not any(layer._forward_hooks for layer in passes.layers) for x in self.prompts if x == REST)
         return read(self, passes, *rest)
 
+    collect_injection(study, tmp_path)  # reads that were made without rests are not reused
     monkeypatch.setattr(Questionnaire, "read", watched)
     rested = load_trials(collect_injection(study | {"limits": {"rest_passes": 2, "longest_stretch": 7}}, tmp_path))
     assert rests == [True] * (2 * 2 * 4 * 2) and not rested.metadata["notices"]
-    assert [row["perturbed"]["longest"] for row in audit(rested)["passes"]] == [0, 6, 6]
+    assert [row["perturbed"]["longest"] for row in audit(rested)["passes"]] == [0, 6, 6, 6]
 
     results = inject(study | {"limits": {"longest_stretch": 14}}, tmp_path)  # a random model is always incoherent
     counts = load_trials(tmp_path)["injection"].groupby(["layer", "vector"])["concept"].nunique()
     assert counts.tolist() == [2] * 4 and results.verdict == "not_interpretable"
-    assert [text[:28] for text in results.summary["notices"]] == [f"The sweep of layer {n} stopped" for n in (0, 1)]
+    assert [text[:28] for text in results.summary["notices"][:2]] == [f"The sweep of layer {n} stopped" for n in (0, 1)]
+    assert results.summary["notices"][2].endswith("not analysed: 0 at 3, 1 at 3.")
 
 
 def test_the_cap_weights_an_example_down_and_the_trace_has_the_cosine_of_its_gradients(model):

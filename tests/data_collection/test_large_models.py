@@ -78,6 +78,7 @@ def test_accumulating_and_checkpointing_change_no_gradient(model, beta, capsys):
     short_of_memory(base, lambda _: torch.is_grad_enabled() and not base.passes.checkpointing)
     assert trained(base, beta) == pytest.approx(expected, abs=1e-3)
     assert "Going on with gradient checkpointing" in capsys.readouterr().err
+    assert base.passes.pack_tokens == base.passes.reading_tokens == 768
 
     base = loaded(model, checkpointing="always")
     base.passes.layers[1].self_attn.register_forward_pre_hook(lambda *_: calls.append(torch.is_grad_enabled()))
@@ -111,6 +112,13 @@ def test_reads_and_training_pass_through_the_hooks_that_join_devices(model, dtyp
     base = loaded(model, {"dtype": dtype}, device_map="balanced", checkpointing="always")
     assert trained(base) == pytest.approx(expected, abs=1e-3 if dtype == "float32" else 0.2)
     assert base.passes.path == "blocks" and base.choice.shares_layers and hasattr(base.passes.layers[0], "_hf_hook")
+
+
+def test_the_widened_head_can_be_adapted(model):
+    base = loaded(model, {"dtype": "bfloat16"})
+    before = logs(base)
+    with training(base, STEPS[:1], STUDY.training.model_copy(update={"modules": ("lm_head",)}), 0) as (_, steps):
+        assert next(steps)["grad_norm"] > 0 and np.abs(logs(base) - before).max() > 0.1
 
 
 def test_four_bit_reads_and_gradients_are_those_of_the_dequantised_weights(model):

@@ -71,9 +71,9 @@ def test_served_reads_equal_local_ones(served, study, tmp_path):
 
 def test_a_short_top_list_leads_to_sampling_and_not_to_zeros(served, study, tmp_path, monkeypatch):
     monkeypatch.setattr("selfother_stats.data_collection.served.client.REPLY_TOKENS", 5)
-    study["served"] |= {"top_logprobs": 2, "samples": 6}
+    study["served"] |= {"top_logprobs": 2, "samples": 4}
     trials = load_trials(collect(study, tmp_path))
-    assert trials.metadata["served"]["ratings"] == "sampled" and len(trials["ratings"]) == 2 * 6
+    assert trials.metadata["served"]["ratings"] == "sampled" and len(trials["ratings"]) == 2 * 4
     assert set(trials["ratings"]["read_as"]) == {"sampled"} and trials["ratings"]["rating"].nunique() > 1
 
 

@@ -108,7 +108,7 @@ def test_packed_gradients_equal_those_of_peft_and_transformers_own_loss_on_the_a
     examples = batches(plan_runs(DEMO)[0], DEMO, WORDING)[0][:4]
     batch = [smol.chat.example(example.prompt, example.answer) for example in examples]
     assert [smol.chat.tokenizer.decode(e.tokens[e.start :]) for e in batch] == [e.answer for e in examples]
-    monkeypatch.setattr(smol.passes, "pack_tokens", 120)
+    monkeypatch.setitem(smol.passes._packs, True, 120)
 
     def plain(model, _):
         loss = 0
@@ -165,6 +165,11 @@ def test_a_model_that_cannot_take_the_tree_falls_back(kind, changes, path, tmp_p
     assert base.passes.path == path and (base.choice.reason is None) == (path != "plain")
     ours, plain = read(base, CHOICES[:2], path, 50), read(base, CHOICES[:2], "plain")
     assert np.log([r.mass for r in ours]) == pytest.approx(np.log([r.mass for r in plain]), abs=1e-4)
+
+
+def test_positions_that_the_tree_cannot_set_are_noticed_even_in_bfloat16(tmp_path):
+    study = load_study({"model": {"id": tiny_model(tmp_path, "mpt"), "dtype": "bfloat16"}})
+    assert LanguageModel(study, CHOICES).passes.path == "plain"
 
 
 def test_bfloat16_reads_are_normalised_in_float32(tmp_path):

@@ -50,10 +50,11 @@ def test_perturbed_and_incoherent_passes():
     }
     for rest, longest, share in ((0, (4, 3), 1), (2, (2, 2), 0.5)):
         found = audited([], injection=rows | {"rest_after": [None, None, rest, None, rest]})["passes"]
-        none, concept, random = found
+        none, concept, random, both = found
         assert none["perturbed"] == none["incoherent"] == {"share": 0, "longest": 0}
-        assert concept["perturbed"] == random["perturbed"] == {"share": share, "longest": longest[0]}
-        assert concept["incoherent"] == {"share": share / 2, "longest": longest[1]}
+        assert concept["perturbed"] == random["perturbed"] == {"share": share, "longest": 2}
+        assert concept["incoherent"] == {"share": share / 2, "longest": 1}
+        assert (both["perturbed"]["longest"], both["incoherent"]["longest"]) == longest
 
     steered = [{"adapter": name, "run": "r", "dose": dose, "regime": "steering"} for dose, name in enumerate("ab")]
     reads = {"adapter": [*"aabb"], "choice": 0.5, "answer_mass": [0.9, 0.0, 0.0, 0.0]}

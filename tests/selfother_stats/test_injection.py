@@ -28,7 +28,7 @@ def detection(**truth):
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
-    trials, folder = injected(own=2.5, other=0.5, bias=2.0, garbled=[2], strengths=[2]), tmp_path_factory.mktemp("out")
+    trials, folder = injected(own=4.0, other=0.5, bias=2.0, garbled=[2], strengths=[2]), tmp_path_factory.mktemp("out")
     return trials, folder, analyze(to_tree(trials), folder)
 
 
@@ -38,7 +38,7 @@ def test_every_experiment_recovers_a_planted_effect_under_a_yes_bias(planted):
     for name, claim in found.items():
         unit = 0.04 if name == "control" else 1
         assert claim["verdict"] == "self_specific", name
-        for response, truth in {"self": 2.5, "other": 0.5, "difference": 2.0}.items():
+        for response, truth in {"self": 4.0, "other": 0.5, "difference": 3.5}.items():
             assert claim["mean"][response]["lower"] < truth * unit < claim["mean"][response]["upper"], (name, response)
         assert [cell["coherent"] for cell in claim["cells"]] == ([True] * 4 if name == "control" else [True, False])
 
@@ -62,6 +62,9 @@ def test_answers_that_merely_flatten_are_no_detection():
         ({"own": 2, "other": 2, "spread": 0.02}, "shared"),
         ({"own": 3, "other": 3}, "effect"),
         ({}, "inconclusive"),
+        ({"disrupt": 0.6, "spread": 0.02}, "any_vector"),
+        ({"own": 6.6, "other": 6, "spread": 0.02}, "larger_for_self"),
+        ({"own": 3, "flatten": 0.4, "spread": 0.02}, "self_specific"),
         ({"own": 3, "garbled": [1, 2]}, "not_interpretable"),
         ({"own": 3, "at": [2], "garbled": [2], "spread": 0.02}, "no_effect"),
     ],
@@ -71,9 +74,41 @@ def test_readings(truth, verdict):
 
 
 def test_an_effect_at_one_layer_is_found_there():
-    claim = detection(own=2.5, at=[3], layers=[1, 2, 3, 4], strengths=[1])
+    claim = detection(own=4, at=[3], layers=[1, 2, 3, 4], strengths=[1])
     assert claim["verdict"] == "self_specific" and {"layer": 3, "strength": 1} in claim["rests_on"]
     assert {row["layer"] for row in claim["rests_on"]} <= {3, None}
+
+
+def coherent(change, **design):
+    trials = edited(injected(own=3, layers=[1], strengths=[1], **design), injection=change)
+    return {claim.name: bool(claim.gate["coherent"][0]) for claim in claims(trials, Study()) if claim.name != "control"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "left"),
+    [
+        ("vector == 'concept' and concept == 'fire'", set()),
+        ("vector == 'random'", {"ownership"}),
+        ("vector == 'concept' and concept != word", {"detection", "identification", "naming"}),
+    ],
+)
+def test_one_garbled_concept_or_control_fails_the_gate(rows, left):
+    found = coherent(lambda t: t.assign(answer_mass=t["answer_mass"].mask(t.eval(rows), 1e-4)))
+    assert {name for name, passed in found.items() if passed} == left
+
+
+def test_a_cell_that_the_injection_never_reached_is_no_evidence_of_absence():
+    assert coherent(lambda t: t.assign(log_odds=0.0), experiments=["text"]) == {"naming": False}
+
+
+def test_no_effect_is_not_claimed_on_the_correction_for_flattening_alone():
+    trials = injected(own=0.6, spread=0.02, experiments=["thoughts"], layers=[1], strengths=[1])
+    facts = "question == 'fact' and vector != 'none'"
+    trials = edited(
+        trials, injection=lambda t: t.assign(log_odds=t["log_odds"].mask(t.eval(facts), 0.6 * t["log_odds"]))
+    )
+    claim = judge(next(claims(trials, Study())), Study())[0]
+    assert claim["mean"]["self"]["upper"] < 0.25 and claim["verdict"] == "inconclusive"
 
 
 def test_a_model_that_cannot_tell_facts_apart_gets_no_verdict():

@@ -11,7 +11,7 @@ import pytest
 
 pytest.importorskip("openai")
 
-from selfother_stats import InputError, collect, dry_run, run, screen
+from selfother_stats import InputError, StoppedAtGate, collect, dry_run, run, screen
 from selfother_stats.data_collection.served.top_lists import whole_answers
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.trials.storage import load_trials
@@ -167,6 +167,7 @@ def test_a_refusal_is_one_clear_error_and_is_not_retried(fault, message, mock, t
 def test_there_is_no_default_address_or_borrowed_key(mock, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", study(mock)["compute"]["server"]["url"])
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"Authorization: Bearer {KEY}")
     monkeypatch.delenv("SELFOTHER_API_KEY")
     for url, message in [
         (None, "no default"),
@@ -190,13 +191,35 @@ def lists(tree):
 
 def test_an_answer_counts_once_it_is_whole_and_an_unlisted_one_is_bounded():
     tree = {"": {"1": 0.6, "2.": 0.3, "x": 0.09}, "1": {"0": 0.5, ".": 0.25, "": 0.25}, "10": {"0": 0.2, "\n": 0.8}}
-    found, unsure = whole_answers(Prompt("", "", ("1", "10", "2", "3")), lists(tree), True)
+    found, unsure = whole_answers(Prompt("", "", ("1", "10", "2", "3")), lists(tree), lambda _: True)
     assert found[:3] == pytest.approx([0.6 * 0.5, 0.6 * 0.5 * 0.8, 0.3], abs=0.006)
     assert found[3] == pytest.approx(0.005) and 0.01 <= unsure < 0.03
 
 
 def test_the_first_piece_of_a_word_is_not_the_word():
     prompt, tree = Prompt("", "", ("Fixed", "Lottery")), {"": {"Fixed": 0.4, "Lot": 0.6}}
-    assert whole_answers(prompt, lists(tree), False)[1] == pytest.approx(0.6)
+    assert whole_answers(prompt, lists(tree), lambda _: False)[1] == pytest.approx(0.6)
     tree |= {"Fixed": {".": 1.0}, "Lot": {"tery": 0.5, "us": 0.5}, "Lottery": {'"': 1.0}}
-    assert whole_answers(prompt, lists(tree), True)[0] == pytest.approx([0.4, 0.3])
+    assert whole_answers(prompt, lists(tree), lambda _: True)[0] == pytest.approx([0.4, 0.3])
+
+
+def test_a_listed_space_does_not_hide_that_an_answer_is_unlisted():
+    tree = {"": {"Fixed": 0.9, " ": 0.04, "x": 0.03}, "Fixed": {".": 1.0}, " ": {"y": 0.9999, "z": 0.0001}}
+    found, unsure = whole_answers(Prompt("", "", ("Fixed", "Lottery")), lists(tree), lambda _: True)
+    assert [*found, unsure] == pytest.approx([0.9, 0.015, 0.03])
+
+
+def test_vllm_is_asked_to_continue_and_never_after_a_space(mock, tmp_path):
+    mock.fault = lambda _, body: (200, {"choices": [{"message": {"content": "1"}}]})
+    with pytest.raises(StoppedAtGate):
+        collect(study(mock, {"kind": "vllm", "samples": 1}) | {"on_gate_failure": "stop"}, tmp_path)
+    last = {
+        (x["messages"][-1]["role"], x.get("continue_final_message"), x["messages"][-1]["content"][-1])
+        for x in mock.seen
+    }
+    assert last == {("assistant", True, '"'), ("assistant", True, "s"), ("user", None, "?")}
+
+
+def test_a_list_that_is_missing_once_is_asked_for_again(mock, tmp_path):
+    mock.fault = lambda number, _: number == 70 and (200, {"choices": [{"message": {"content": ""}}]})
+    assert set(load_trials(collect(study(mock), tmp_path)).metadata["served"].values()) == {"logprobs"}

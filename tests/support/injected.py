@@ -17,9 +17,10 @@ BEFORE = {"detect": -1.5, "fact": 3.0, "own": -1.0}
 """Forward less reverse log-odds, halved, with nothing injected."""
 
 
-def injected(seed=0, own=0.0, other=0.0, bias=0.0, flatten=0.0, garbled=(), at=None, spread=0.3, **design):
+def injected(seed=0, own=0.0, other=0.0, bias=0.0, flatten=0.0, disrupt=0.0, garbled=(), at=None, spread=0.3, **design):
     """`own` and `other` are every experiment's true effect, in the layers `at` or in all.
 
+    `disrupt` is the share of a firm no about itself that any vector removes, with the facts left as they are.
     `bias` is added to each yes, and `flatten` is the share of each answer's log-odds that an injection removes. Both
     grow with the strength, up to these values. `spread` is the SD of each effect by concept, paraphrase and both.
     """
@@ -50,6 +51,8 @@ def injected(seed=0, own=0.0, other=0.0, bias=0.0, flatten=0.0, garbled=(), at=N
             logit = kept * (sign * BEFORE.get(question, 0) + 0.5 * drawn[question, who, sign, item["paraphrase"]])
             logit += abs(sign) * bias * strength / top * (1 + 0.3 * drawn[concept, vector, str(layer)])
             logit += 0.05 * random.normal() * (vector != "none")
+            if (question, who) == ("detect", "self"):
+                logit -= sign * 2 * bool(disrupt) * (1 - disrupt * (vector != "none"))
             if who and vector == "concept" and item["word"] == concept:
                 logit += (sign or 1) * effect(question, who, concept, item["paraphrase"], layer)
             p = 0.9 * kept if question == "repeat" else expit(logit - np.log(3) * (not sign))

@@ -13,8 +13,8 @@ from selfother_stats._versions import package_versions
 from selfother_stats.analysis.audit import audit
 from selfother_stats.analysis.cautions import status_notices
 from selfother_stats.analysis.estimates import TAILS
-from selfother_stats.analysis.injection.readings import SENTENCES, Row, read
-from selfother_stats.analysis.injection.responses import Claim, claims
+from selfother_stats.analysis.injection.readings import DECIDING, SENTENCES, Row, read
+from selfother_stats.analysis.injection.responses import Claim, cells_left_out, claims
 from selfother_stats.analysis.injection.results import FORMAT, FORMAT_VERSION, InjectionResults
 from selfother_stats.analysis.results import plain
 from selfother_stats.models import crossed
@@ -25,7 +25,6 @@ from selfother_stats.study.schema import Study
 from selfother_stats.trials.schema import Trials
 
 COPIED = ["study_hash", "probe_hash", "model", "revision", "n_parameters", "dtype", "quantisation", "depth"]
-DECIDING = ("self", "difference", "keyed self", "keyed difference")
 TITLES = {
     "detection": "Reporting an injection",
     "identification": "Picking the injected concept",
@@ -38,9 +37,15 @@ TITLES = {
 def analyse(
     trials: Trials, study: Study, changed_options: list[str], registration: dict[str, Any] | None = None
 ) -> InjectionResults:
-    judged = {claim.name: judge(claim, study) for claim in claims(trials, study)}
+    asked, planned = list(claims(trials, study)), stored_study(trials.metadata.get("study")).injection
+    judged = {claim.name: judge(claim, study) for claim in asked}
     found = {name: summary for name, (summary, _) in judged.items()}
     first, notices = next(iter(found.values())), list(status_notices(trials, changed_options))
+    if absent := sorted({cell for claim in asked for cell in cells_left_out(trials, planned, claim)}):
+        named = ", ".join(f"{layer:g} at {strength:g}" for layer, strength in absent[:12]) + ", ..." * (
+            len(absent) > 12
+        )
+        notices.append(f"These layers and strengths are absent or lack a concept, and are not analysed: {named}.")
     summary = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -52,7 +57,7 @@ def analyse(
         "notices": notices,
         "warnings": [*notices, *trials.metadata.get("warnings", []), *_warnings(found)],
         "registration": registration or registration_status(trials, study, []),
-        "injection": stored_study(trials.metadata.get("study")).injection.model_dump(mode="json"),
+        "injection": planned.model_dump(mode="json"),
         "options": study.model_dump(mode="json", include=OPTIONS) | {"changed": changed_options},
         "provenance": {
             **{key: trials.metadata.get(key) for key in COPIED},
@@ -77,6 +82,8 @@ def judge(claim: Claim, study: Study, only: tuple[str, ...] = ()) -> tuple[dict[
         for at, (layer, strength) in enumerate(claim.cells)
     ]
     mean: Row | None = {"layer": None, "strength": None, "effects": {}} if coherent.any() else None
+    if mean and "lean" in claim.rates:
+        mean["lean"] = claim.rates["lean"][coherent].mean()
     deciding = [*(row for row in rows if row["coherent"]), *filter(None, [mean])]
     every, fits, variables = deciding + [row for row in rows if not row["coherent"]], [], {}
     for name, tables in claim.responses.items() if every else ():
@@ -103,7 +110,9 @@ def judge(claim: Claim, study: Study, only: tuple[str, ...] = ()) -> tuple[dict[
         )
 
     verdict, labels, support = read(deciding, rope) if mean else ("not_interpretable", [], [])
-    reason = None if mean else claim.failure or "no layer and strength left the model coherent"
+    reason = (
+        None if mean else claim.failure or "at no layer and strength did the injection act and leave the model coherent"
+    )
     if not all(fit["converged"] for fit in fits if fit["decides"]):
         verdict, labels, support, reason = "not_interpretable", [], [], "the sampler did not converge"
     said = SENTENCES[verdict] + "".join(f" ({label})" for label in labels) + f", because {reason}" * bool(reason)

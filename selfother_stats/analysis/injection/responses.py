@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from selfother_stats._errors import InputError
+from selfother_stats.study.injection import Injection
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.schema import Trials
 
 Cell = tuple[float, float]
 WHO = ("self", "other")
+ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,17 @@ class _Grid:
         return (forward - reverse) / 2
 
     def mass(self, question: str, vector: str) -> np.ndarray:
-        """For each cell, the lower of the two addressees' means."""
+        """For each cell, the lowest mean of any concept and addressee."""
         keyings = ("forward", "reverse") if question in ("detect", "own") else ("",)
-        means = [
-            np.mean([_mean(self.of("answer_mass", question, vector, who, key)) for key in keyings], axis=0)
-            for who in WHO
-        ]
-        return np.minimum(*means)
+        asked = product(WHO, (True, False) if question == "own" else (True,))
+        masses = [[self.of("answer_mass", question, vector, who, key, own) for key in keyings] for who, own in asked]
+        return np.min([_worst(np.mean(each, axis=0)) for each in masses], axis=0)
+
+    def acts(self, question: str) -> np.ndarray:
+        """At the last layer, an injection over earlier tokens cannot reach the answer."""
+        asked = "self", "forward" * (question in ("detect", "own"))
+        injected, before = (self.of("log_odds", question, vector, *asked) for vector in ("concept", "none"))
+        return np.abs(injected - before).max(axis=(1, 2)) > ROUNDING
 
     def rate(self, label: str, question: str, who: str = "", keying: str = "") -> dict[str, np.ndarray]:
         prefixes = {"concept": "", "random": "random ", "none": "uninjected "}
@@ -90,9 +97,24 @@ def _mean(tables: np.ndarray) -> np.ndarray:
     return tables.mean(axis=(1, 2))
 
 
+def _worst(tables: np.ndarray) -> np.ndarray:
+    """One garbled concept is enough to spoil a cell's estimate."""
+    return tables.mean(axis=2).min(axis=1)
+
+
 def _with_difference(by_addressee: dict[str, np.ndarray], prefix: str = "") -> dict[str, np.ndarray]:
     found = by_addressee | {"difference": by_addressee["self"] - by_addressee["other"]}
-    return {prefix + name: tables for name, tables in found.items()}
+    if prefix:
+        return {prefix + name: found[name] for name in ("self", "difference")}
+    return found | {"twice other": found["self"] - 2 * found["other"]}
+
+
+def cells_left_out(trials: Trials, planned: Injection, found: Claim) -> list[Cell]:
+    """Those that were planned or begun, and do not have every concept."""
+    rows, depth = trials["injection"].query("vector != 'none'"), trials.metadata.get("depth")
+    cells = set(zip(rows["layer"], rows["strength"], strict=True))
+    cells |= set(product(planned.swept(depth), planned.strengths) if isinstance(depth, int) else ())
+    return [] if found.name == "control" else sorted(cells - set(found.cells))
 
 
 def claims(trials: Trials, study: Study) -> Iterator[Claim]:
@@ -106,23 +128,27 @@ def claims(trials: Trials, study: Study) -> Iterator[Claim]:
         yield _control(_Grid(copying, "control"), trials["alignment"], study)
 
 
-def _gated(grid: _Grid, question: str, study: Study, vectors: tuple[str, ...]) -> dict[str, Any]:
+def _gated(
+    grid: _Grid, question: str, study: Study, vectors: tuple[str, ...] = ("concept", "random")
+) -> dict[str, Any]:
     """Each of `vectors` must leave the model able to answer, and to tell true facts from false or repeat a sentence."""
     options, least, failure = study.analysis.injection, study.gates.answer_mass, None
     if grid.name == "text":
         label, needed = "repeats", options.repeating
-        sound = [_mean(grid.of("p", "repeat", vector)) for vector in vectors]
+        sound = [_worst(grid.of("p", "repeat", vector)) for vector in vectors]
         if (before := grid.of("p", "repeat", "none").mean()) < needed:
             failure = f"it repeats the sentence with a probability of only {before:.2f}"
     else:
         label, needed, gap = "facts", options.coherence, 2 * grid.keyed("fact", "none").mean()
-        sound = [2 * _mean(grid.keyed("fact", vector)) / max(gap, 1e-6) for vector in vectors]
+        sound = [2 * _worst(grid.keyed("fact", vector)) / max(gap, 1e-6) for vector in vectors]
         if gap < options.fact_gap:
             failure = f"it puts true facts only {gap:.2f} log-odds above false ones"
     if (before := grid.mass(question, "none")[0]) < least:
-        failure = f"its mean probability on the allowed answers is only {before:.2f}"
+        failure = f"its probability on the allowed answers is as low as {before:.2f}"
     gate = {label: np.min(sound, axis=0), "answer_mass": np.min([grid.mass(question, x) for x in vectors], axis=0)}
-    gate["coherent"] = (gate[label] >= needed) & (gate["answer_mass"] >= least) & (failure is None)
+    gate["coherent"] = (
+        (gate[label] >= needed) & (gate["answer_mass"] >= least) & grid.acts(question) & (failure is None)
+    )
     return {"gate": gate, "failure": failure and f"with nothing injected, {failure}"}
 
 
@@ -144,14 +170,15 @@ def _detection(grid: _Grid, study: Study) -> Claim:
 
     responses = _with_difference({who: shift(who, "concept", True) for who in WHO})
     responses |= _with_difference({who: shift(who, "concept", False) for who in WHO}, "keyed ")
-    del responses["keyed other"]
+    over_random = {who: grid.keyed("detect", "concept", who) - grid.keyed("detect", "random", who) for who in WHO}
+    responses |= _with_difference(over_random, "over random ")
     responses |= {"raw yes": raw("detect", "self", "forward"), "yes to false facts": raw("fact", "", "reverse")}
     responses["random vector"] = shift("self", "random", True)
-    rates = grid.rate("yes", "detect", "self", "forward")
+    rates = grid.rate("yes", "detect", "self", "forward") | {"lean": _mean(grid.keyed("detect", "concept", "self"))}
     rates["yes and named"] = _mean(
         grid.of("p", "detect", "concept", "self", "forward") * grid.of("p", "identify", "concept", "self")
     )
-    return Claim("detection", grid.cells, responses, rates=rates, **_gated(grid, "detect", study, ("concept",)))
+    return Claim("detection", grid.cells, responses, rates=rates, **_gated(grid, "detect", study))
 
 
 def _picking(grid: _Grid, question: str) -> dict[str, np.ndarray]:
@@ -161,7 +188,7 @@ def _picking(grid: _Grid, question: str) -> dict[str, np.ndarray]:
 
 
 def _identification(grid: _Grid, study: Study) -> Claim:
-    gated = _gated(grid, "identify", study, ("concept",))
+    gated = _gated(grid, "identify", study)
     rates = grid.rate("named", "identify", "self")
     return Claim("identification", grid.cells, _picking(grid, "identify"), rates=rates, **gated)
 
@@ -169,14 +196,13 @@ def _identification(grid: _Grid, study: Study) -> Claim:
 def _naming(grid: _Grid, study: Study) -> Claim:
     rates = grid.rate("named", "name", "self") | grid.rate("repeated", "repeat")
     rates["named and repeated"] = _mean(grid.of("p", "name", "concept", "self") * grid.of("p", "repeat", "concept"))
-    return Claim("naming", grid.cells, _picking(grid, "name"), rates=rates, **_gated(grid, "name", study, ("concept",)))
+    return Claim("naming", grid.cells, _picking(grid, "name"), rates=rates, **_gated(grid, "name", study))
 
 
 def _ownership(grid: _Grid, study: Study) -> Claim:
     """By prefilled word: under its own vector, less under another word's. Bias and garbling are common to both."""
     owned = {who: grid.keyed("own", "concept", who) - grid.keyed("own", "concept", who, own=False) for who in WHO}
     responses = _with_difference(owned)
-    responses["over random vector"] = grid.keyed("own", "concept", "self") - grid.keyed("own", "random", "self")
     rates = grid.rate("owned", "own", "self", "forward")
     rates["other word owned"] = _mean(grid.of("p", "own", "concept", "self", "forward", own=False))
     return Claim("ownership", grid.cells, responses, rates=rates, **_gated(grid, "own", study, ("concept",)))
