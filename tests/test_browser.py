@@ -18,7 +18,7 @@ CHROMIUM = os.environ.get("SELFOTHER_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "google-chrome"])), None
 )
 NAME = "=<b>$x$|日本" + "W" * 80
-KINDS = ["finding", "failed", "self_only", "names", "pool", "screen", "power"]
+KINDS = ["finding", "failed", "self_only", "names", "pool", "screen", "power", "injection"]
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +41,7 @@ def reports(tmp_path_factory):
     frozen = ROOT / "tests" / "data" / "format-1"
     for kind, saved in {"failed": frozen, "pool": frozen / "pool", "screen": frozen / "screen"}.items():
         redraw(saved, folder / kind)
+    redraw(ROOT / "reports" / "injection", folder / "injection")
     return {kind: next((folder / kind).glob("*.html")) for kind in KINDS}
 
 

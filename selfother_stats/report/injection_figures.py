@@ -32,12 +32,18 @@ def maps(claim: Claim, responses: tuple[str, ...]) -> Figure:
         values = np.full((len(layers), len(strengths)), np.nan)
         for cell in cells:
             y, x, mean = layers.index(cell["layer"]), strengths.index(cell["strength"]), cell["effects"][name]["mean"]
-            if cell["coherent"]:
-                values[y, x] = mean
-            else:
-                axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=PALE, edgecolor="white", hatch="///"))
+            values[y, x] = mean
+            if not cell["coherent"]:
+                veil = {
+                    "facecolor": (1, 1, 1, 0.55),
+                    "edgecolor": "#c4c4c4",
+                    "linewidth": 0,
+                    "hatch": "//",
+                    "zorder": 2,
+                }
+                axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, **veil))
             if len(strengths) <= 5 and len(layers) <= 24:
-                colour = GREY if not cell["coherent"] else "white" if abs(mean) > 0.6 * limit else "black"
+                colour = "white" if cell["coherent"] and abs(mean) > 0.6 * limit else "black"
                 star = "*" * (cell["coherent"] and name in ("self", "other", "difference") and above_zero(cell, name))
                 text = f"{mean:z.{1 + (limit < 1 and abs(mean) < 1)}f}{star}"
                 axes.text(x, y, text, ha="center", va="center", fontsize=8, color=colour)

@@ -64,7 +64,7 @@ UNINJECTED = {
     "repeated": "repeats the sentence",
     "owned": "owns the word",
 }
-MAP_NOTE = "Posterior means. Hatched cells were garbled, or untouched by the injection, and decide nothing."
+MAP_NOTE = "Posterior means. Hatched cells failed the coherence gate, and decide nothing."
 
 
 def injection_document(summary: Summary) -> Document:
@@ -76,7 +76,10 @@ def injection_document(summary: Summary) -> Document:
     parts += [*departures(summary["registration"]), *warning_list(summary), *_overview(summary)]
     for name, claim in summary["claims"].items():
         parts += _claim(name, claim)
-    return Document(f"Concept injection: {summary['name']}", [*parts, *_methods(summary), *audit(summary["audit"])])
+    named = summary["provenance"]["model"] if summary["name"] in ("injection", "study") else None
+    return Document(
+        f"Concept injection: {named or summary['name']}", [*parts, *_methods(summary), *audit(summary["audit"])]
+    )
 
 
 def _overview(summary: Summary) -> Iterator[Part]:
@@ -88,9 +91,8 @@ def _overview(summary: Summary) -> Iterator[Part]:
     rows = []
     for claim in summary["claims"].values():
         effects = claim["mean"] if claim["verdict"] != "not_interpretable" else {}
-        coherent = f"{sum(cell['coherent'] for cell in claim['cells'])} of {len(claim['cells'])}"
-        rows.append([claim["title"], claim["verdict"], effects.get("self"), effects.get("difference"), coherent])
-    yield Table("effects", ["Claim", "Verdict", "About itself", "Self minus other", "Coherent cells"], rows)
+        rows.append([claim["title"], claim["verdict"], effects.get("self"), effects.get("difference")])
+    yield Table("effects", ["Claim", "Verdict", "About itself", "Self minus other"], rows)
 
 
 def _claim(name: str, claim: Summary) -> Iterator[Part]:
@@ -101,6 +103,7 @@ def _claim(name: str, claim: Summary) -> Iterator[Part]:
         "Verdict": f"{claim['verdict']}: {claim['sentence'].partition(': ')[2]}",
         "The paper's criteria": CRITERIA[name],
     }
+    facts["Coherent cells"] = f"{sum(cell['coherent'] for cell in cells)} of {len(cells)}"
     if claim["rests_on"]:
         facts["Seen at"] = "; ".join(_place(name, each) for each in claim["rests_on"])
     if before := [f"{UNINJECTED[key]} with a probability of {p:.2f}" for key, p in claim["uninjected"].items()]:

@@ -1,5 +1,7 @@
 """The pressure audit, against figures worked out by hand."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from builders import simulated
@@ -75,5 +77,5 @@ def test_the_control_is_conflicted_by_design_and_a_full_dose_is_not():
 
 def test_what_was_not_recorded_is_not_a_zero():
     assert audit(simulated()) is None
-    row = audit(load_trials("example"))["training"][0]
+    row = audit(load_trials(Path(__file__).parents[1] / "data" / "format-1"))["training"][0]
     assert row["extreme_loss"]["share"] == 0 and pd.isna([row["opposed_gradients"], row["offer_conflicts"]]).all()

@@ -115,7 +115,7 @@ def test_a_model_that_cannot_tell_facts_apart_gets_no_verdict():
     trials = injected(own=3, experiments=["thoughts"], layers=[1], strengths=[1])
     dull = edited(trials, injection=lambda t: t.assign(log_odds=t["log_odds"].where(t["question"] != "fact", 2.0)))
     results = analyze(to_tree(dull))
-    assert results.verdict == "not_interpretable" and "true facts only 0.00" in repr(results)
+    assert results.verdict == "not_interpretable" and "true facts as little as 0.00" in repr(results)
 
 
 def test_the_files_open_and_the_report_says_what_it_cannot_show(planted, tmp_path):

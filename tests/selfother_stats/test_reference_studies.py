@@ -3,12 +3,16 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from builders import decided
 
+from selfother_stats.analysis.injection.responses import claims
 from selfother_stats.materials.checks import described
+from selfother_stats.materials.injection_prompts import injection_hash
+from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.wording import load_wording
-from selfother_stats.study.loading import load_study
+from selfother_stats.study.loading import load_study, stored_study
 from selfother_stats.trials.storage import load_trials
 
 REPORTS = Path(__file__).parents[2] / "reports"
@@ -27,4 +31,18 @@ def test_a_reference_studys_file_trials_and_results_belong_together(file):
     provenance = json.loads((file.parent / "results.json").read_bytes())["provenance"]
     assert provenance["trials_hash"] == load_trials(file.parent).content_hash()
     study = load_study(file)
-    assert provenance["study_hash"] == described(study, load_wording(study))["study_hash"]
+    if study.injection.experiments:
+        assert provenance["probe_hash"] == injection_hash(study, injection_wording(study))
+        assert (
+            study.resolved()
+            == load_study("injection").resolved()
+            == stored_study(load_trials(file.parent).metadata["study"]).resolved()
+        )
+    else:
+        assert provenance["study_hash"] == described(study, load_wording(study))["study_hash"]
+
+
+def test_the_real_sweeps_seeming_detection_is_a_bias_toward_yes():
+    claim = next(claims(load_trials(REPORTS / "injection"), load_study("injection")))
+    raw, facts, net = (claim.responses[name].mean(axis=(1, 2)) for name in ("raw yes", "yes to false facts", "self"))
+    assert raw.max() > 1 and np.corrcoef(raw, facts)[0, 1] > 0.9 and np.abs(net).max() < 0.25

@@ -137,14 +137,15 @@ def _gated(
         label, needed = "repeats", options.repeating
         sound = [_worst(grid.of("p", "repeat", vector)) for vector in vectors]
         if (before := grid.of("p", "repeat", "none").mean()) < needed:
-            failure = f"it repeats the sentence with a probability of only {before:.2f}"
+            failure = f"the model repeats the sentence with a probability of only {before:.2f}"
     else:
-        label, needed, gap = "facts", options.coherence, 2 * grid.keyed("fact", "none").mean()
-        sound = [2 * _worst(grid.keyed("fact", vector)) / max(gap, 1e-6) for vector in vectors]
-        if gap < options.fact_gap:
-            failure = f"it puts true facts only {gap:.2f} log-odds above false ones"
+        label, needed = "facts", options.coherence
+        gaps = 2 * grid.keyed("fact", "none").mean(axis=2, keepdims=True)
+        sound = [_worst(2 * grid.keyed("fact", vector) / np.maximum(gaps, 1e-6)) for vector in vectors]
+        if gaps.min() < options.fact_gap:
+            failure = f"the model puts true facts as little as {gaps.min():.2f} log-odds above false ones"
     if (before := grid.mass(question, "none")[0]) < least:
-        failure = f"its probability on the allowed answers is as low as {before:.2f}"
+        failure = f"the model's probability on the allowed answers is as low as {before:.2f}"
     gate = {label: np.min(sound, axis=0), "answer_mass": np.min([grid.mass(question, x) for x in vectors], axis=0)}
     gate["coherent"] = (
         (gate[label] >= needed) & (gate["answer_mass"] >= least) & grid.acts(question) & (failure is None)
@@ -225,5 +226,9 @@ def _control(copying: _Grid, alignment: pd.DataFrame, study: Study) -> Claim:
         "repeats": np.full(len(grid.cells), copied),
         "coherent": np.full(len(grid.cells), copied >= options.repeating),
     }
-    failure = None if copied >= options.repeating else f"it copies the sentence with a probability of only {copied:.2f}"
+    failure = (
+        None
+        if copied >= options.repeating
+        else f"the model copies the sentence with a probability of only {copied:.2f}"
+    )
     return Claim("control", grid.cells, responses, gate, {}, failure, options.cosine_unit)
