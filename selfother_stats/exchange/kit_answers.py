@@ -17,7 +17,7 @@ from selfother_stats.exchange.importer import Imported, about, record_of
 from selfother_stats.exchange.map_file import Map
 from selfother_stats.exchange.sources import TableLike
 from selfother_stats.exchange.table import Table, gather
-from selfother_stats.exchange.values import DATE, Tally, replies_read
+from selfother_stats.exchange.values import Tally, refuse_dates, replies_read
 from selfother_stats.materials.prompts import ADAPTER_TABLES
 from selfother_stats.registration.record import checked, entries_before
 from selfother_stats.trials.schema import ANSWER, make_trials
@@ -95,10 +95,7 @@ def import_answers(folder: Path, answers: TableLike, mapping: Map) -> Imported:
 
 def _texts(columns: Columns, _: Tally) -> pd.DataFrame:
     ids, answers = per_value(columns.texts["id"], lambda text: text.strip().casefold()), columns.texts["answer"]
-    if (dates := answers.str.fullmatch(DATE)).any():
-        columns.source.refuse(
-            dates, answers, "is a date, which is what a spreadsheet makes of 7/9. Save the column as text."
-        )
+    refuse_dates(answers, columns)
     return pd.DataFrame({"id": ids.array, "answer": answers.array}, index=ids.index)
 
 

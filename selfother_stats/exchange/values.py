@@ -50,6 +50,13 @@ def plain_numbers(texts: pd.Series) -> pd.Series:
     return pd.Series(np.where(np.isfinite(values), values, np.nan), texts.index, name=texts.name)
 
 
+def refuse_dates(texts: pd.Series, columns: Columns) -> None:
+    if (bad := texts.str.fullmatch(DATE)).any():
+        columns.source.refuse(
+            bad, texts, "is a date, which is what a spreadsheet makes of 7/9. Save the column as text."
+        )
+
+
 def replies_read(texts: pd.Series, context: list[pd.Series], read: Callable[..., float]) -> pd.Series:
     """`read(text, *context)`, once for each distinct reply in each context."""
     if texts.empty:
@@ -172,10 +179,7 @@ class Parser:
             self._check_thousands(texts)
         self._check_scale(numbers, texts, frame)
         unread = numbers.isna().to_numpy()
-        if (bad := texts[unread].str.fullmatch(DATE)).any():
-            self.refuse(
-                bad, texts[unread], "is a date, which is what a spreadsheet makes of 7/9. Save the column as text."
-            )
+        refuse_dates(texts[unread], self.columns)
         read = replies_read(texts[unread], [lo[unread], hi[unread]], replies.rating_in)
         # A fraction that states its own scale shows that the scale given is wrong.
         tops = plain_numbers(

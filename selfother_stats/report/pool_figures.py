@@ -8,12 +8,12 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 from selfother_stats.report.style import (
     COLOURS,
     GREY,
-    MARKERS,
     PALE,
     SLOPE_UNITS,
     draw_interval,
     legend,
     new_figure,
+    series,
     short,
 )
 
@@ -74,9 +74,9 @@ def k_info_by_size(points: list[tuple[float, Summary]]) -> Figure:
     arms = sorted({row["arm"] for _, row in points})
     for size, row in points:
         at = arms.index(row["arm"])
-        x, colour = size * 1.04 ** (at - (len(arms) - 1) / 2), COLOURS[at % 7]
+        style = series(at) | {"linestyle": ""}
+        x, colour = size * 1.04 ** (at - (len(arms) - 1) / 2), style["color"]
         axes.plot([x, x], [row["lower"], row["upper"]], color=colour, linewidth=1)
-        style: dict[str, Any] = {"color": colour, "marker": MARKERS[at % 7], "linestyle": ""}
         axes.plot(x, row["value"], **style, markerfacecolor="white" if row["direction"] == "against" else colour)
         (handles[row["arm"]],) = axes.plot([], [], **style)
     sizes = sorted({size for size, _ in points})

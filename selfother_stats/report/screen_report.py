@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from selfother_stats.report.document import Document, Part, Picture, Table, Text
 from selfother_stats.report.gate_sections import STATUS, status_table
-from selfother_stats.report.style import COLOURS, GREY, MARKERS, legend, new_figure, short
+from selfother_stats.report.style import GREY, legend, new_figure, series, short
 
 Summary = dict[str, Any]
 COLUMNS = {
@@ -79,7 +79,7 @@ def dominance_by_format(summary: Summary) -> Figure:
             values = [float("nan") if row[key] is None else row[key] for row in model["formats"]]
             rows = [row + 0.5 * ((at + 0.5) / len(models) - 0.5) for row in range(len(names))]
             (handles[Path(model["model"]).name + " " * at],) = axes.plot(
-                values, rows, linestyle="", color=COLOURS[at % 7], marker=MARKERS[at % 7], markersize=5
+                values, rows, linestyle="", markersize=5, **series(at)
             )
         axes.set(xlabel=label, xlim=(min(-0.1, axes.get_xlim()[0]), 1.05), ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), map(short, names))
