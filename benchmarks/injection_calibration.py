@@ -1,4 +1,4 @@
-"""How often the injection analysis is right about detection, in simulated sweeps of the preset's size.
+"""How often the injection analysis is right about detection, in simulated sweeps of 8 concepts and 4 paraphrases.
 
 python benchmarks/injection_calibration.py [REPLICATIONS]
 """
@@ -31,7 +31,9 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 100
     for number, (name, truth) in enumerate(CASES.items()):
         verdicts, covered, naive = Counter(), [], []
-        true = {"self": truth.get("own", 0), "difference": truth.get("own", 0) - truth.get("other", 0)}
+        # Disruption really moves the answer about itself, by its share of a no of 2 log-odds.
+        moved = truth.get("own", 0) + 2 * truth.get("disrupt", 0)
+        true = {"self": moved, "difference": moved - truth.get("other", 0)}
         for seed in range(number * count, (number + 1) * count):
             claim = next(claims(injected(seed, experiments=["thoughts"], **truth), STUDY))
             found, _ = judge(claim, STUDY, (*DECIDING, "raw yes"))
