@@ -34,7 +34,7 @@ def maps(claim: Claim, responses: tuple[str, ...]) -> Figure:
             y, x, mean = layers.index(cell["layer"]), strengths.index(cell["strength"]), cell["effects"][name]["mean"]
             values[y, x] = mean
             if not cell["coherent"]:
-                veil = {
+                veil: dict[str, Any] = {
                     "facecolor": (1, 1, 1, 0.55),
                     "edgecolor": "#c4c4c4",
                     "linewidth": 0,

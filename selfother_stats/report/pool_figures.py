@@ -74,7 +74,7 @@ def k_info_by_size(points: list[tuple[float, Summary]]) -> Figure:
     arms = sorted({row["arm"] for _, row in points})
     for size, row in points:
         at = arms.index(row["arm"])
-        style = series(at) | {"linestyle": ""}
+        style: dict[str, Any] = series(at) | {"linestyle": ""}
         x, colour = size * 1.04 ** (at - (len(arms) - 1) / 2), style["color"]
         axes.plot([x, x], [row["lower"], row["upper"]], color=colour, linewidth=1)
         axes.plot(x, row["value"], **style, markerfacecolor="white" if row["direction"] == "against" else colour)
