@@ -28,9 +28,12 @@ def loaded():
 
 
 def multiply_rate():
-    """FLOPs a second: the best of 20 products of large square float32 matrices."""
+    """FLOPs a second: the best of 200 products of large square float32 matrices.
+
+    On a shared machine a few can all fall in a slow spell, which would flatter our share of the limit.
+    """
     matrix, out = torch.randn(2048, 2048), torch.empty(2048, 2048)
-    return 2 * 2048**3 / min(seconds(lambda: torch.mm(matrix, matrix, out=out)) for _ in range(20))
+    return 2 * 2048**3 / min(seconds(lambda: torch.mm(matrix, matrix, out=out)) for _ in range(200))
 
 
 def forward_flops(base, steps):

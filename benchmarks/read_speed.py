@@ -58,6 +58,7 @@ def main():
     slow, fast = seconds(partial(theirs, first, best)), seconds(partial(ours, first, False))
     print(f"One spelling an answer, no end: harness {slow:.1f} s, ours {fast:.1f} s, {slow / fast:.1f} times")
 
+    rate = max(rate, multiply_rate())
     trees = [part.steps for some in ASKED for part in Questionnaire(base.chat, some).parts]
     limit, tokens = sum(forward_flops(base, steps) for steps in trees) / rate, sum(len(steps.tree) for steps in trees)
     print(f"{sum(len(each.tokens) for each in every):,} tokens, {tokens:,} of them distinct")

@@ -103,6 +103,7 @@ def main(folder):
     default = step_time(trainer_for(base, rows, folder, True))
     print(f"A step of {SETTINGS.batch_size}: TRL {peer:.2f} s, ours {own:.2f} s, {peer / own:.1f} times as fast")
     print(f"TRL with its default checkpointing: {default:.2f} s, {default / own:.1f} times")
+    rate = max(rate, multiply_rate())
     trees = [scored(step, False) for step in examples]
     # The weights are frozen, so the backward pass costs as much as the forward one.
     limit = statistics.median(2 * forward_flops(base, steps) for steps in trees) / rate
