@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: $(VENV)/.installed-collect
 	$(BIN)/selfother run demo -o runs/demo
 
-test: $(VENV)/.installed-collect $(VENV)/.installed-dev $(VENV)/.installed-dev-collect
+test: $(VENV)/.installed-collect,dev,dev-collect
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

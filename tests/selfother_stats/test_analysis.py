@@ -86,6 +86,7 @@ def test_a_difference_made_by_the_floor_is_scale_dependent():
     assert (decision.reading, decision.verdict) == ("self_specific_small", "scale_dependent")
 
 
+@pytest.mark.slow
 def test_missing_cells_are_counted_and_barely_move_the_estimate(summary_of):
     def with_gaps(table):
         table.loc[[9, 30, 77], "rating"] = np.nan

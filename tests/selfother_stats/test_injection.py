@@ -50,6 +50,7 @@ def test_a_pure_yes_bias_is_no_detection():
     assert claim["verdict"] == "no_effect" and abs(claim["mean"]["self"]["mean"]) < 0.05
 
 
+@pytest.mark.slow
 def test_answers_that_merely_flatten_are_no_detection():
     claim = detection(flatten=0.45, spread=0.02)
     assert claim["mean"]["keyed self"]["lower"] > 0 and claim["verdict"] in ("no_effect", "inconclusive")
@@ -69,10 +70,12 @@ def test_answers_that_merely_flatten_are_no_detection():
         ({"own": 3, "at": [2], "garbled": [2], "spread": 0.02}, "no_effect"),
     ],
 )
+@pytest.mark.slow
 def test_readings(truth, verdict):
     assert detection(strengths=[1], **truth)["verdict"] == verdict
 
 
+@pytest.mark.slow
 def test_an_effect_at_one_layer_is_found_there():
     claim = detection(own=4, at=[3], layers=[1, 2, 3, 4], strengths=[1])
     assert claim["verdict"] == "self_specific" and {"layer": 3, "strength": 1} in claim["rests_on"]
@@ -101,6 +104,7 @@ def test_a_cell_that_the_injection_never_reached_is_no_evidence_of_absence():
     assert coherent(lambda t: t.assign(log_odds=0.0), experiments=["text"]) == {"naming": False}
 
 
+@pytest.mark.slow
 def test_no_effect_is_not_claimed_on_the_correction_for_flattening_alone():
     trials = injected(own=0.6, spread=0.02, experiments=["thoughts"], layers=[1], strengths=[1])
     facts = "question == 'fact' and vector != 'none'"

@@ -52,6 +52,7 @@ def test_resizing_keeps_the_top_dose_and_cost_counts_the_work():
     assert cost(protocol) == (18, 18 * (480 + 80) + 2 * 18 * 64 * 8)
 
 
+@pytest.mark.slow
 def test_power_names_the_cheapest_design_that_works(tmp_path):
     found = power(SMALL, tmp_path, seeds=[1, 2, 3], doses=[3], pairs=[8], replications=6, jobs=2)
     assert found.table["power"].tolist() == [0, 1, 1]  # one seed can never meet the every-seed rule
@@ -84,6 +85,7 @@ def test_bad_plans_are_refused(options, message):
         power(**options)
 
 
+@pytest.mark.slow
 def test_small_calibration():
     """The published run, cut to 15 studies a case. The bounds allow for so few."""
     found = {
