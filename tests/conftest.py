@@ -1,3 +1,4 @@
+import gc
 import os
 
 from hypothesis import settings
@@ -8,3 +9,9 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """torch and PyMC are imported by now. The garbage collector need not look through them again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)

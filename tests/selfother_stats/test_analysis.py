@@ -10,7 +10,7 @@ from builders import decided, edited, keeping, least_squares_difference, simulat
 from selfother_stats import InputError, analyze
 from selfother_stats.trials.storage import to_tree
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 
 @pytest.fixture
@@ -86,7 +86,6 @@ def test_a_difference_made_by_the_floor_is_scale_dependent():
     assert (decision.reading, decision.verdict) == ("self_specific_small", "scale_dependent")
 
 
-@pytest.mark.slow
 def test_missing_cells_are_counted_and_barely_move_the_estimate(summary_of):
     def with_gaps(table):
         table.loc[[9, 30, 77], "rating"] = np.nan

@@ -43,6 +43,7 @@ def test_every_experiment_recovers_a_planted_effect_under_a_yes_bias(planted):
         assert [cell["coherent"] for cell in claim["cells"]] == ([True] * 4 if name == "control" else [True, False])
 
 
+@pytest.mark.slow
 def test_a_pure_yes_bias_is_no_detection():
     claim = detection(bias=3.0, spread=0.02)
     raw, facts = (claim["mean"][name] for name in ("raw yes", "yes to false facts"))
@@ -115,6 +116,7 @@ def test_no_effect_is_not_claimed_on_the_correction_for_flattening_alone():
     assert claim["mean"]["self"]["upper"] < 0.25 and claim["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_tell_facts_apart_gets_no_verdict():
     trials = injected(own=3, experiments=["thoughts"], layers=[1], strengths=[1])
     dull = edited(trials, injection=lambda t: t.assign(log_odds=t["log_odds"].where(t["question"] != "fact", 2.0)))

@@ -33,6 +33,7 @@ def assert_same_inputs(trials, tolerance):
         np.testing.assert_allclose(getattr(new, name), getattr(old, name), rtol=0, atol=tolerance)
 
 
+@pytest.mark.slow
 @few
 @given(seeds)
 def test_row_order(seed):
@@ -41,6 +42,7 @@ def test_row_order(seed):
     assert_same_slopes(shuffled)
 
 
+@pytest.mark.slow
 @few
 @given(
     st.lists(st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1), min_size=19, max_size=19, unique=True)
@@ -52,6 +54,7 @@ def test_renamed_adapters(names):
     )
 
 
+@pytest.mark.slow
 @few
 @given(st.just((0, 100)) | st.tuples(st.integers(-10, 1), st.integers(2, 100)))
 def test_a_copy_on_another_scale(scale):
@@ -65,6 +68,7 @@ def test_a_copy_on_another_scale(scale):
     assert_same_slopes(edited(TRIALS, ratings=rescale))
 
 
+@pytest.mark.slow
 @few
 @given(seeds)
 def test_base_and_contagion_rows(seed):
@@ -90,6 +94,7 @@ def test_base_and_contagion_rows(seed):
     assert_same_slopes(changed)
 
 
+@pytest.mark.slow
 @few
 @given(st.floats(-0.5, 0.9))
 def test_swapping_self_and_other_flips_the_sign(self_slope):

@@ -44,6 +44,7 @@ def results(tmp_path):
     return write
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("differences", "options", "verdict"),
     [
@@ -124,6 +125,7 @@ def test_what_cannot_be_pooled_is_refused(results, tmp_path):
         pool([first, FROZEN], FROZEN)
 
 
+@pytest.mark.slow
 def test_trials_and_their_results_pool_alike_and_a_renamed_copy_is_seen(results):
     trials, other = simulated(), results(0.5)
     analysed = analyze(to_tree(trials))
@@ -143,6 +145,7 @@ def run_of(whole, seeds, revision="abc"):
     return to_tree(make_trials(tables, whole.metadata | {"study": study, "revision": revision}))
 
 
+@pytest.mark.slow
 def test_more_seeds_of_one_design_are_merged_trial_by_trial(tmp_path):
     whole = simulated(study={"design": {"seeds": [0, 1, 2]}})
     write_tree(run_of(whole, [0, 1]), tmp_path / "a" / "trials.nc")
@@ -163,6 +166,7 @@ def test_the_frozen_pool_of_format_1_can_be_redrawn(tmp_path):
     assert "Self-specific" in (tmp_path / "report.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_run_that_failed_a_base_gate_is_not_merged_with_one_that_passed_in_either_order():
     whole = simulated(study={"design": {"seeds": [0, 1, 2]}})
     runs = [run_of(whole, [0, 1]), run_of(edited(whole, label_twin=lambda t: t.assign(p_risky=0.5)), [2])]
