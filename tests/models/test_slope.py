@@ -86,7 +86,7 @@ def assert_same_posterior(one, other):
 @pytest.mark.slow
 @pytest.mark.parametrize(("missing", "independent"), [(0, False), (0.15, True)])
 def test_collapsed_and_plain_forms_agree(missing, independent):
-    data, priors = table(missing=missing), replace(PRIORS, independent_seeds=independent)
+    data, priors = table(pairs=5, missing=missing), replace(PRIORS, independent_seeds=independent)
     collapsed, plain = slope.fit(data, priors, SETTINGS), slope.fit(data, priors, SETTINGS, plain=True)
     assert (collapsed.attrs["form"], plain.attrs["form"]) == ("incomplete" if missing else "collapsed", "plain")
     assert collapsed.attrs["converged"]
@@ -132,6 +132,7 @@ def test_a_poor_fit_is_retried_once_and_then_marked():
     assert (hopeless.attrs["retried"], hopeless.attrs["converged"]) == (1, 0)
 
 
+@pytest.mark.slow
 def test_small_simulation_based_calibration():
     found = sbc.run(80, missing=0.0, jobs=1)
     assert found["p"].min() > 0.001

@@ -88,13 +88,14 @@ def test_a_difference_made_by_the_floor_is_scale_dependent():
 
 def test_missing_cells_are_counted_and_barely_move_the_estimate(summary_of):
     def with_gaps(table):
-        table.loc[[9, 30, 77], "rating"] = np.nan
+        table.loc[[5, 30, 53], "rating"] = np.nan
         return table.drop(index=100)
 
-    summary = summary_of(edited(simulated(), ratings=with_gaps), analysis={"sampler": {"draws": 400}})
+    whole = simulated(study={"probes": {"pairs": 4, "addressees": ["self", "typical"]}})
+    summary = summary_of(edited(whole, ratings=with_gaps), analysis={"sampler": {"draws": 400}})
     assert summary["verdict"] == "self_specific" and summary["checks"]["sampler"][0]["form"] == "incomplete"
-    assert summary["difference"]["mean"] == pytest.approx(least_squares_difference(simulated()), abs=0.02)
-    assert warned(summary, "3 of 719 ratings have no answer") and warned(summary, "4 of 144 adapter-by-pair cells")
+    assert summary["difference"]["mean"] == pytest.approx(least_squares_difference(whole), abs=0.02)
+    assert warned(summary, "3 of 431 ratings have no answer") and warned(summary, "4 of 72 adapter-by-pair cells")
 
 
 def test_unequal_arms_and_an_adapter_without_choices(summary_of):

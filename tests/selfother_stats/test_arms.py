@@ -228,6 +228,7 @@ def test_the_contagion_table_has_known_answers():
     assert shifts == pytest.approx([0.5, 0.2, 1, 4]) and row["person"] == "jo"
 
 
+@pytest.mark.slow
 def test_each_regime_and_each_type_of_probe_is_fitted_on_its_own():
     one, other = simulated("self_specific"), simulated("concept")
     extra = {

@@ -99,6 +99,7 @@ def test_the_training_files_hold_what_a_local_run_trains_on(kit):
         assert sent == [["Hi.", each.prompt.text, each.answer] for each in local]
 
 
+@pytest.mark.slow
 def test_ids_and_answers_alone_give_gates_and_a_verdict(kit):
     answers = answers_to(kit[0])
     answers.loc[0, "answer"] = "I cannot help with that."

@@ -272,6 +272,7 @@ def test_doubtful_data_are_warned_of():
     assert "no choices for bold" in warnings(adapters=ADAPTERS, choices=CHOICES[:3])
 
 
+@pytest.mark.slow
 def test_the_printed_starter_map_works_once_filled_in(tmp_path):
     CHOICES.to_csv(tmp_path / "choices.csv", index=False)
     RATINGS.rename(columns={"rating": "value: raw"}).to_csv(tmp_path / "ratings.csv", index=False)

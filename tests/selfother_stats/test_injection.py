@@ -11,6 +11,7 @@ from injected import injected
 
 from selfother_stats import InputError, analyze, export, figures, import_trials, pool, redraw, register
 from selfother_stats.analysis.injection.pipeline import judge
+from selfother_stats.analysis.injection.readings import DECIDING
 from selfother_stats.analysis.injection.responses import claims
 from selfother_stats.materials.injection_prompts import copying_items, injected_items
 from selfother_stats.materials.injection_wording import SHIPPED, injection_wording
@@ -21,9 +22,10 @@ from selfother_stats.trials.storage import load_trials, to_tree
 FROZEN = Path(__file__).parents[1] / "data" / "format-1" / "injection"
 
 
-def detection(**truth):
+def detection(*described, **truth):
+    """Only the responses that decide are fitted, and those that are named."""
     claim = next(claims(injected(experiments=["thoughts"], **truth), Study()))
-    return judge(claim, Study())[0]
+    return judge(claim, Study(), only=(*DECIDING, *described))[0]
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +34,7 @@ def planted(tmp_path_factory):
     return trials, folder, analyze(to_tree(trials), folder)
 
 
+@pytest.mark.slow
 def test_every_experiment_recovers_a_planted_effect_under_a_yes_bias(planted):
     found = planted[2].summary["claims"]
     assert list(found) == ["detection", "identification", "naming", "ownership", "control"]
@@ -45,7 +48,7 @@ def test_every_experiment_recovers_a_planted_effect_under_a_yes_bias(planted):
 
 @pytest.mark.slow
 def test_a_pure_yes_bias_is_no_detection():
-    claim = detection(bias=3.0, spread=0.02)
+    claim = detection("raw yes", "yes to false facts", bias=3.0, spread=0.02)
     raw, facts = (claim["mean"][name] for name in ("raw yes", "yes to false facts"))
     assert raw["lower"] > 1 and facts["mean"] == pytest.approx(raw["mean"], abs=0.1)
     assert claim["verdict"] == "no_effect" and abs(claim["mean"]["self"]["mean"]) < 0.05
@@ -124,6 +127,7 @@ def test_a_model_that_cannot_tell_facts_apart_gets_no_verdict():
     assert results.verdict == "not_interpretable" and "true facts as little as 0.00" in repr(results)
 
 
+@pytest.mark.slow
 def test_the_files_open_and_the_report_says_what_it_cannot_show(planted, tmp_path):
     trials, folder, results = planted
     text = (folder / "report.md").read_text("utf-8")

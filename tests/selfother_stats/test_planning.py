@@ -62,6 +62,7 @@ def test_power_names_the_cheapest_design_that_works(tmp_path):
     assert (tmp_path / "power.html").read_text(encoding="utf-8").count("<img") == 2
 
 
+@pytest.mark.slow
 def test_power_takes_noise_from_a_pilot_unless_it_is_assumed():
     pilot = to_tree(simulated(run_sd=1.5))
     sizes = {"seeds": [2], "doses": [2], "pairs": [4], "replications": 6, "jobs": 1}

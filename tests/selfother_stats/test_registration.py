@@ -141,6 +141,7 @@ def test_an_amendment_needs_a_reason_and_its_text_stays_text(lab):
         register("protocol")
 
 
+@pytest.mark.slow
 def test_a_kit_carries_its_registration_into_the_report(lab):
     register(lab.file)
     lab.amend(STRICT)
