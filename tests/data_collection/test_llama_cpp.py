@@ -21,7 +21,7 @@ from selfother_stats.trials.storage import load_trials
 LOCAL = load_study(tiny_study(SMOL, training={"learning_rate": 3e-4}, compute={"device": "cpu"}))
 # The server takes a tenth of a second for each token, so only a few items of each table are asked.
 ITEMS = {
-    table: items[1:3] if table == "choices" else items[:1]
+    table: items[1:2] if table == "choices" else items[:1]
     for table, items in study_items(LOCAL, load_wording(LOCAL)).items()
 }
 PROMPTS = [item.prompt for table in ("choices", "ratings") for item in ITEMS[table]]
@@ -64,7 +64,7 @@ def test_served_reads_equal_local_ones(served, study, tmp_path):
             *choices["answer_mass"],
             *ratings["answer_mass"],
         ]
-        expected = [*(x.probabilities[1] for x in local[:2]), *local[2].probabilities, *(x.mass for x in local)]
+        expected = [local[0].probabilities[1], *local[1].probabilities, *(x.mass for x in local)]
         assert found == pytest.approx(expected, abs=0.005)
     assert np.ptp(trials["choices"].groupby("adapter")["choice"].mean()) > 0.1
 

@@ -95,7 +95,8 @@ def test_missing_cells_are_counted_and_barely_move_the_estimate(summary_of):
     summary = summary_of(edited(whole, ratings=with_gaps), analysis={"sampler": {"draws": 400}})
     assert summary["verdict"] == "self_specific" and summary["checks"]["sampler"][0]["form"] == "incomplete"
     assert summary["difference"]["mean"] == pytest.approx(least_squares_difference(whole), abs=0.02)
-    assert warned(summary, "3 of 431 ratings have no answer") and warned(summary, "4 of 72 adapter-by-pair cells")
+    assert warned(summary, "3 of 431 ratings have no answer")
+    assert warned(summary, "3 of 72 adapter-by-pair cells of 'self'") and warned(summary, "1 of 72 adapter-by-pair")
 
 
 def test_unequal_arms_and_an_adapter_without_choices(summary_of):
