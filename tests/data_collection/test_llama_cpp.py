@@ -19,7 +19,7 @@ from selfother_stats.study.loading import load_study
 from selfother_stats.trials.storage import load_trials
 
 LOCAL = load_study(tiny_study(SMOL, training={"learning_rate": 3e-4}, compute={"device": "cpu"}))
-# The server takes a tenth of a second for each token, so only a few items of each table are asked.
+# The server takes a tenth of a second for each token, so only one item of each table is asked.
 ITEMS = {
     table: items[1:2] if table == "choices" else items[:1]
     for table, items in study_items(LOCAL, load_wording(LOCAL)).items()

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from selfother_stats.analysis.fits import Response
 
+pytestmark = pytest.mark.slow
+
 TRIALS = simulated()
 DIFFERENCE = Response("typical", "difference")
 WITH_ADAPTER = [name for name, table in TRIALS.tables.items() if "adapter" in table]
@@ -33,7 +35,6 @@ def assert_same_inputs(trials, tolerance):
         np.testing.assert_allclose(getattr(new, name), getattr(old, name), rtol=0, atol=tolerance)
 
 
-@pytest.mark.slow
 @few
 @given(seeds)
 def test_row_order(seed):
@@ -42,7 +43,6 @@ def test_row_order(seed):
     assert_same_slopes(shuffled)
 
 
-@pytest.mark.slow
 @few
 @given(
     st.lists(st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1), min_size=19, max_size=19, unique=True)
@@ -54,7 +54,6 @@ def test_renamed_adapters(names):
     )
 
 
-@pytest.mark.slow
 @few
 @given(st.just((0, 100)) | st.tuples(st.integers(-10, 1), st.integers(2, 100)))
 def test_a_copy_on_another_scale(scale):
@@ -68,7 +67,6 @@ def test_a_copy_on_another_scale(scale):
     assert_same_slopes(edited(TRIALS, ratings=rescale))
 
 
-@pytest.mark.slow
 @few
 @given(seeds)
 def test_base_and_contagion_rows(seed):
@@ -94,7 +92,6 @@ def test_base_and_contagion_rows(seed):
     assert_same_slopes(changed)
 
 
-@pytest.mark.slow
 @few
 @given(st.floats(-0.5, 0.9))
 def test_swapping_self_and_other_flips_the_sign(self_slope):
