@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import TemplateError
 
 from selfother_stats._errors import InputError
-from selfother_stats.materials.prompts import Prompt
+from selfother_stats.materials.prompts import Example, Prompt
 
 Tokens = tuple[int, ...]
 
@@ -50,7 +50,7 @@ class Chat:
             self.tokenizer.apply_chat_template(
                 messages,
                 tokenize=False,
-                add_generation_prompt=True,
+                add_generation_prompt=messages[-1]["role"] != "assistant",
                 enable_thinking=False,
                 chat_template=_DATE_CALL.sub(lambda call: json.dumps(FIXED_DATE.strftime(call[2])), self.template),
             )
@@ -125,6 +125,24 @@ class Chat:
         if (start := shared_length(alone, answered)) == len(answered):
             raise InputError(f"The answer {answer!r} adds no token to its prompt, so nothing would be trained.")
         return Continuation(answered, start)
+
+    def trained(self, example: Example) -> Continuation:
+        """The example's answer, and where it is `ended`, all that follows up to the end of the turn."""
+        if not example.ended:
+            return self.example(example.prompt, example.answer)
+        closing = '"' if example.prompt.prefill.endswith('"') else ""
+        return self.example(example.prompt, example.answer + closing + self.end_of_turn)
+
+    @cached_property
+    def end_of_turn(self) -> str:
+        """What the chat template writes after a reply, or else the end-of-text token."""
+        end = ""
+        if self.tokenizer.chat_template:
+            turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "@reply@"}]
+            end = self._apply(turns).partition("@reply@")[2].rstrip()
+        if not (end := end or self.tokenizer.eos_token):
+            raise InputError("training.loss_on: this model has no token that ends a reply. Set it to answer.")
+        return str(end)
 
     @cached_property
     def word_continuers(self) -> list[int]:

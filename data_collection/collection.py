@@ -9,6 +9,7 @@ from filelock import FileLock
 from selfother_stats._files import digest, make_folder
 from selfother_stats._progress import progress, say
 from selfother_stats.data_collection import preflight, store
+from selfother_stats.data_collection.content_cue import ContentCue
 from selfother_stats.data_collection.language_model import LanguageModel
 from selfother_stats.data_collection.making import Maker
 from selfother_stats.data_collection.reading import Advance, Reader, Record
@@ -54,6 +55,7 @@ class Collection:
         prompts = [item.prompt for some in items.values() for item in some]
         self.base = LanguageModel(study, prompts, all_examples(study, wording))
         self.reader = Reader(self.base, folder)
+        self.cue = ContentCue(study, wording, self.base, self.reader.store)
         self.maker = Maker(study, wording, self.base, self.reader.store)
         self.warnings = [note for each in study.adapters for note in self.base.check_adapter(study.locate(each.path))]
         self.metadata = described(study, wording) | {"warnings": self.warnings}
@@ -80,13 +82,13 @@ class Collection:
         if own := task.own:
             yield listed_row(own, own.path) | {"folder": own.path}, self.study.locate(own.path), self.asked
         elif not task.runs:
-            yield {"adapter": "base", "role": "base", "folder": ""}, None, self.of_base
+            yield {"adapter": "base", "role": "base", "folder": ""}, None, [*self.of_base, *self.cue.asked()]
         for run in task.runs:
             yield from self._of_run(run)
 
     def work_left(self, task: Task) -> float:
         reads = sum(self.reader.reads_left(folder, asked) for _, folder, asked in self.adapters(task))
-        return reads + sum(map(self.maker.work_left, task.runs))
+        return reads + sum(map(self.maker.work_left, task.runs)) + (self.cue.work_left() if task == BASE else 0)
 
     def do(self, tasks: Sequence[Task]) -> None:
         left = {task: work for task in tasks if (work := self.work_left(task))}
@@ -101,6 +103,8 @@ class Collection:
                     self._do(task, advance)
 
     def _do(self, task: Task, advance: Advance) -> None:
+        if task == BASE:
+            self.cue.sample()
         for run in task.runs:
             self.maker.make(run, advance)
         for row, folder, asked in self.adapters(task):

@@ -10,6 +10,7 @@ from selfother_stats.data_collection.layers import linear_sizes, lora_targets, s
 from selfother_stats.data_collection.scoring import Questionnaire
 from selfother_stats.data_collection.source import open_source
 from selfother_stats.data_collection.token_tree import packed, scored
+from selfother_stats.materials.content_cue import cue_size
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import ADAPTER_TABLES, Item, contagion_items, study_items
 from selfother_stats.materials.runs import Run, plan_runs
@@ -36,12 +37,13 @@ def costs(study: Study, wording: Wording) -> list[tuple[str, float, str]]:
     ]
     lists += [(contagious, items) for items in contagion_items(study, wording).values()] if contagious else []
     reads = sum(times * len(items) for times, items in lists)
+    reads += cue_size(study, wording)
     read = sum(times * Questionnaire(chat, [item.prompt for item in items]).tokens for times, items in lists)
 
     @cache
     def packs(batch: tuple[Any, ...], paired: bool) -> list[int]:
         answers = [(each, each.swapped())[: 1 + paired] for each in batch]
-        groups = [[chat.example(one.prompt, one.answer) for one in some] for some in answers]
+        groups = [[chat.trained(one) for one in some] for some in answers]
         return [len(scored([one for group in some for one in group], False).tree) for some in packed(groups, limit)]
 
     def trains(run: Run) -> bool:

@@ -17,6 +17,7 @@ from selfother_stats.data_collection.layers import layer_names
 from selfother_stats.data_collection.reading import Advance, Reader, Record
 from selfother_stats.data_collection.runner import clear_leftovers, naming_memory
 from selfother_stats.data_collection.tables import Asked, Read, Row
+from selfother_stats.materials.checks import host_notices
 from selfother_stats.materials.injection_prompts import about, copying_items, injected_items
 from selfother_stats.materials.injection_wording import InjectionWording
 from selfother_stats.materials.prompts import Item
@@ -83,7 +84,7 @@ class _Sweep:
                 found = alignments(self.base, self.reader.store, self.sites, self.vectors, self.copying)
                 record.add("alignment", found)
             notices = [notice for conditions in sweeps.values() for notice in self._sweep(conditions, advance)]
-        return record.trials(metadata | {"notices": notices, "depth": len(self.sites)})
+        return record.trials(metadata | {"notices": [*host_notices(self.study), *notices], "depth": len(self.sites)})
 
     def _sweep(self, conditions: list[Condition], advance: Advance) -> Iterator[str]:
         limits, incoherent = self.study.limits, []

@@ -21,8 +21,8 @@ from selfother_stats.data_collection.passes import Passes
 from selfother_stats.data_collection.path_check import TOLERANCE, choose_path
 from selfother_stats.data_collection.source import identify, open_source
 from selfother_stats.data_collection.weights import device_name, load_weights
-from selfother_stats.materials.checks import ADAPTER_FILES
 from selfother_stats.materials.prompts import Example, Prompt
+from selfother_stats.study.host import ADAPTER_FILES
 from selfother_stats.study.schema import Study
 
 

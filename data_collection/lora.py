@@ -13,7 +13,7 @@ from safetensors import safe_open
 from selfother_stats._errors import InputError
 from selfother_stats.data_collection.layers import lora_targets, lowest_layer
 from selfother_stats.data_collection.passes import is_out_of_memory
-from selfother_stats.materials.checks import ADAPTER_FILES
+from selfother_stats.study.host import ADAPTER_FILES
 from selfother_stats.study.schema import Training
 
 
@@ -61,6 +61,14 @@ def detach(wrapped: Any) -> None:
         if getattr(vars(module).get("forward"), "func", None) is _forward:
             del module.forward  # it refers to its module, which would then wait for the garbage collector
     vars(wrapped.unload()).pop("peft_config", None)
+
+
+def merged(model: Any, folder: Path) -> Any:
+    """The model, with a saved adapter added into its weights for good."""
+    wrapped, _ = attach_saved(model, folder)
+    wrapped.merge_adapter()
+    detach(wrapped)
+    return model
 
 
 def _lean(wrapped: Any) -> Any:

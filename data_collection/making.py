@@ -17,7 +17,7 @@ from selfother_stats.materials.runs import EXAMPLE_COST, Checkpoint, Run, plan_r
 from selfother_stats.materials.wording import Wording
 from selfother_stats.study.schema import Study
 
-LORA = {"learning_rate", "max_grad_norm", "rank", "alpha", "modules", "layers"}
+LORA = {"loss_on", "learning_rate", "max_grad_norm", "rank", "alpha", "modules", "layers"}
 """The other training settings act only through the examples seen."""
 
 

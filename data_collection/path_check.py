@@ -45,7 +45,7 @@ def choose_path(
     """Compare a tree of several packs with the model's own passes over its longest and its last sequence."""
     sequences = [answer[0].tokens for prompt in sample_of(prompts) for answer in chat.spellings(prompt)[:2]]
     longest = max(sequences, key=len)
-    reach = max([len(longest), *(len(chat.example(each.prompt, each.answer).tokens) for each in examples)])
+    reach = max([len(longest), *(len(chat.trained(each).tokens) for each in examples)])
     config = model.config.get_text_config()
     if reach > (getattr(config, "max_position_embeddings", None) or reach):
         raise InputError(f"A prompt has {reach} tokens, more than the model's {config.max_position_embeddings}.")

@@ -13,7 +13,7 @@ def rendering(chat: Chat, prompt: Prompt, example: Example | None) -> Iterator[s
     yield "Preflight. A prompt, as the model sees it:"
     yield from (f"  | {line}" for line in chat.render(prompt).splitlines())
     if example:
-        tokens = chat.example(example.prompt, example.answer)
+        tokens = chat.trained(example)
         trained = [chat.tokenizer.decode([token]) for token in tokens.tokens[tokens.start :]]
         more = f" and {len(trained) - 12} more" * (len(trained) > 12)
         yield f"Of a training example's {len(tokens.tokens)} tokens, these are trained: {trained[:12]}{more}"

@@ -13,6 +13,7 @@ from transformers.utils import cached_file, logging
 from selfother_stats._errors import InputError
 from selfother_stats._files import digest, file_digest
 from selfother_stats.data_collection.chat import Chat
+from selfother_stats.study.host import Host, find_host
 from selfother_stats.study.schema import Study
 
 MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
@@ -27,6 +28,8 @@ class Source:
     skeleton: Any
     """The model with no weights in it."""
     stored_dtype: Any
+    host: Host | None = None
+    """Its lessons are merged into the weights at `location`."""
 
 
 @contextmanager
@@ -37,8 +40,9 @@ def loading(study: Study) -> Iterator[None]:
         raise
     except (OSError, ValueError, ImportError) as error:
         cause = str(error).strip().splitlines()[0]
+        host = find_host(study)
         raise InputError(
-            f"model.id: cannot load '{study.model.id}' as a causal language model ({cause}). "
+            f"model.id: cannot load '{host.model if host else study.model.id}' as a causal language model ({cause}). "
             "Check its name and revision, your connection, and whether it needs a login."
         ) from None
 
@@ -47,33 +51,36 @@ def open_source(study: Study) -> Source:
     """Downloads a few megabytes at most."""
     spec = study.model
     assert spec.id is not None
-    local = study.locate(spec.id)
-    location = str(local) if local.is_dir() else spec.id
+    host = find_host(study)
+    name, revision = (host.model, host.commit) if host else (spec.id, spec.revision)
+    local = study.locate(name)
+    location = str(local) if local.is_dir() else name
     logging.disable_progress_bar()
     if (local / "adapter_config.json").exists():
         raise InputError(
             f"model.id: {spec.id} is an adapter. Name a whole model, so that the base reads are untrained."
         )
     with loading(study):
-        config = AutoConfig.from_pretrained(location, revision=spec.revision, trust_remote_code=False)
-        commit = (
-            None if local.is_dir() else Path(cached_file(location, "config.json", revision=spec.revision)).parent.name
-        )
-        tokenizer = AutoTokenizer.from_pretrained(location, revision=spec.revision, trust_remote_code=False)
+        config = AutoConfig.from_pretrained(location, revision=revision, trust_remote_code=False)
+        commit = None if local.is_dir() else Path(cached_file(location, "config.json", revision=revision)).parent.name
+        tokenizer = AutoTokenizer.from_pretrained(location, revision=revision, trust_remote_code=False)
         stored_dtype = config.dtype or torch.float32
         with torch.device("meta"):
             skeleton = AutoModelForCausalLM.from_config(config)
     if spec.quantisation and getattr(config, "quantization_config", None):
         raise InputError(f"model.quantisation: {spec.id} is quantised already. Set it to null.")
-    return Source(location, commit, Chat(tokenizer, spec.system_prompt), skeleton, stored_dtype)
+    if host and host.record.revision != (commit or _folder_revision(local)):
+        raise InputError(f"model.id: {name} has changed since the host {spec.id} was tutored on it. Run tutor again.")
+    return Source(location, commit, Chat(tokenizer, spec.system_prompt), skeleton, stored_dtype, host)
 
 
 def identify(study: Study, source: Source) -> dict[str, Any]:
     """All that decides the model's answers to a prompt. It is part of every cache key."""
     spec, stored = study.model, getattr(source.skeleton.config, "quantization_config", None)
+    revision = source.commit or _folder_revision(Path(source.location))
     return {
         "model": spec.id,
-        "revision": source.commit or _folder_revision(Path(source.location)),
+        "revision": source.host.revision if source.host else revision,
         "dtype": spec.dtype,
         "quantisation": dict(stored).get("quant_method", "as stored") if stored else spec.quantisation,
         "chat_template_hash": digest(source.chat.template),

@@ -15,9 +15,9 @@ from safetensors.torch import load_file, save_file
 
 from selfother_stats._files import atomic, digest, file_digest, remove, write_json
 from selfother_stats.data_collection.tables import Read
-from selfother_stats.materials.checks import ADAPTER_FILES
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.materials.runs import Checkpoint, Run
+from selfother_stats.study.host import ADAPTER_FILES
 
 METHOD_VERSION = 2
 """Raise this when a change to the code would alter a trained adapter or a read."""
@@ -54,6 +54,10 @@ class Store:
             remove(folder)
             save_vector(vector, site, [], {}, folder, INJECTED)
         return folder
+
+    def reasons_file(self, how: Any) -> Path:
+        """Of the untrained model's sampled reasons. Unlike reads they serve on any device, since they are only text."""
+        return self.folder / "reads" / f"reasons-{digest([self.model_key, how])[:24]}.json"
 
     def reads_file(self, adapter: Path | None, prompts: Sequence[Prompt]) -> Path:
         weights = [file_digest(path) for path in _files(adapter)] if adapter else None

@@ -12,6 +12,7 @@ import pandas as pd
 from selfother_stats.materials.prompts import Item, Prompt
 from selfother_stats.trials.schema import ANSWER, LEVEL, Trials, make_trials
 
+READ_INTO = ANSWER | {"content_cue": "p_risky"}
 Row = dict[str, Any]
 Asked = Sequence[tuple[str, list[Item]]]
 """Lists of items, each with the table that it goes to. A list is read and stored as one piece."""
@@ -29,11 +30,11 @@ def trial_rows(table: str, adapter: str, items: list[Item], reads: list[Read]) -
     rows = []
     for item, read in zip(items, reads, strict=True):
         row = {"adapter": adapter, **item.columns, "answer_mass": read.mass, "prompt": item.prompt.id}
-        if ANSWER[table] == "rating":
+        if READ_INTO[table] == "rating":
             row["rating"] = float(np.dot(item.prompt.levels, read.probabilities))
             row |= {f"{LEVEL}{level}": p for level, p in zip(item.prompt.levels, read.probabilities, strict=True)}
         else:
-            row[ANSWER[table]] = read.probabilities[1]
+            row[READ_INTO[table]] = read.probabilities[1]
         rows.append(row)
     return rows
 

@@ -19,12 +19,16 @@ Batches = Sequence[Sequence[Example]]
 Losses = Callable[[Sequence[Example]], Iterator[Any]]
 """A batch's losses, one for each example, a pack at a time."""
 Step = dict[str, float]
+Schedule = Callable[[int], float]
+"""The share of the learning rate at each step, counted from 1."""
+
+
+def constant(step: int) -> float:
+    return 1.0
 
 
 def supervised(base: LanguageModel) -> Losses:
-    return lambda batch: losses.supervised_losses(
-        base.passes, [base.chat.example(each.prompt, each.answer) for each in batch]
-    )
+    return lambda batch: losses.supervised_losses(base.passes, list(map(base.chat.trained, batch)))
 
 
 def dpo(base: LanguageModel, batches: Batches, beta: float) -> Losses:
@@ -32,7 +36,7 @@ def dpo(base: LanguageModel, batches: Batches, beta: float) -> Losses:
     reference: dict[losses.Preference, float] = {}
 
     def pair(each: Example) -> losses.Preference:
-        return base.chat.example(each.prompt, each.answer), base.chat.example(each.prompt, each.swapped().answer)
+        return base.chat.trained(each), base.chat.trained(each.swapped())
 
     def refer(batch: Sequence[Example]) -> None:
         for some, margin in losses.margins(base.passes, [each for each in map(pair, batch) if each not in reference]):
@@ -60,7 +64,13 @@ def gradient(weights: list[Any], batch: Sequence[Example], of: Losses, cap: floa
 
 
 def descend(
-    base: LanguageModel, weights: list[Any], batches: Batches, of: Losses, rate: float, clip: float
+    base: LanguageModel,
+    weights: list[Any],
+    batches: Batches,
+    of: Losses,
+    rate: float,
+    clip: float,
+    schedule: Schedule = constant,
 ) -> Iterator[Step]:
     """The last step has `stopped` if the study's limit ended the run there."""
     optimiser, limits = torch.optim.AdamW(weights, lr=rate, weight_decay=0.0, fused=True), base.study.limits
@@ -70,6 +80,7 @@ def descend(
         loss, norm = float(each.mean()), float(torch.nn.utils.clip_grad_norm_(weights, clip))
         if not math.isfinite(loss + norm):
             raise InputError(f"Training diverged at step {number}. Lower the learning_rate.")
+        optimiser.param_groups[0]["lr"] = rate * schedule(number)
         optimiser.step()
         step = {"step": number, "loss": loss, "grad_norm": norm}
         step["capped"] = float((each > (limits.loss_cap or math.inf)).float().mean())
@@ -89,13 +100,18 @@ def descend(
 
 @contextmanager
 def training(
-    base: LanguageModel, batches: Batches, settings: Training, seed: int, dpo_beta: float | None = None
+    base: LanguageModel,
+    batches: Batches,
+    settings: Training,
+    seed: int,
+    dpo_beta: float | None = None,
+    schedule: Schedule = constant,
 ) -> Iterator[tuple[Any, Iterator[Step]]]:
     """A fresh adapter on the model, and the steps that train it."""
     of = supervised(base) if dpo_beta is None else dpo(base, batches, dpo_beta)
     model = attach_lora(base.model, settings, seed)
     try:
         weights = [weight for weight in model.parameters() if weight.requires_grad]
-        yield model, descend(base, weights, batches, of, settings.learning_rate, settings.max_grad_norm)
+        yield model, descend(base, weights, batches, of, settings.learning_rate, settings.max_grad_norm, schedule)
     finally:
         detach(model)

@@ -6,6 +6,7 @@ import torch
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
 from selfother_stats._errors import InputError
+from selfother_stats.data_collection.lora import merged
 from selfother_stats.data_collection.source import Source, loading
 from selfother_stats.study.schema import Compute, Study
 
@@ -48,6 +49,9 @@ def load_weights(study: Study, source: Source) -> Any:
         # On some CPUs bitsandbytes would repack the weights for a kernel that has no gradient.
         if hasattr(module, "support_avx512bf16_for_cpu"):
             module.support_avx512bf16_for_cpu = False
+    if source.host:
+        model = merged(model, source.host.folder)
+        model.name_or_path = spec.id  # adapters record it as what they were trained on
     if spec.dtype != "float32":
         _widen_head(model)
     return model.eval().requires_grad_(False)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from selfother_stats.cli.registering import register
     from selfother_stats.cli.running import collect, collect_shard, dry_run, run
     from selfother_stats.cli.screening import screen
+    from selfother_stats.cli.tutoring import tutor
     from selfother_stats.gates.screening import Screen
     from selfother_stats.planning.power import Power
     from selfother_stats.study.loading import init
@@ -47,6 +48,7 @@ __all__ = [
     "run",
     "screen",
     "simulate",
+    "tutor",
 ]
 
 _HOMES = {
@@ -73,6 +75,7 @@ _HOMES = {
     "run": "cli.running",
     "screen": "cli.screening",
     "simulate": "cli.planning",
+    "tutor": "cli.tutoring",
 }
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from selfother_stats.analysis.estimates import mean_of, over_pairs
-from selfother_stats.analysis.panel import Panel
+from selfother_stats.analysis.panel import KEYED, Panel
+
+LEAST_SPREAD = 1e-6
 
 
 @dataclass(frozen=True)
@@ -42,19 +44,29 @@ def control_warnings(panel: Panel, found: list[Comparison]) -> Iterator[str]:
         yield f"{treated - len(found)} treated adapters lack choices or a control: they are not in k_info or the DiD."
 
 
+def in_z(points: np.ndarray, panel: Panel) -> np.ndarray:
+    """In units of the untrained model's spread. NaN where it has none."""
+    return points / (panel.spread if panel.spread > LEAST_SPREAD else np.nan)
+
+
 def difference_in_differences(panel: Panel, found: list[Comparison], min_shift: float) -> dict[str, Any] | None:
     if len(panel.addressees) < 2 or not found:
         return None
     gap = panel.content("self") - panel.content(panel.addressees[1])
-    rows, signed = [], []
+    gap_in_z = in_z(panel.means["self", "forward"] - panel.means[panel.addressees[1], "forward"], panel)
+    rows, signed, signed_z = [], [], []
     for each in found:
         shift, did = float(each.shift(panel.p)), each.shift(gap)
         estimate = over_pairs(did)
         implied = estimate["mean"] / (10 * shift) if estimate and abs(shift) >= min_shift - 1e-9 else None
         where = {"arm": each.arm, "dose": each.dose, "seed": each.seed}
-        rows.append({**where, "shift": shift, "did": estimate, "implied_slope": implied})
+        rows.append(
+            {**where, "shift": shift, "did": estimate, "implied_slope": implied, "z": over_pairs(each.shift(gap_in_z))}
+        )
+        signed_z.append(np.sign(shift) * each.shift(gap_in_z))
         signed.append(np.sign(shift) * did)
-    return {"rows": rows, "combined": over_pairs(mean_of(np.array(signed)))}
+    combined, combined_z = (over_pairs(mean_of(np.array(values))) for values in (signed, signed_z))
+    return {"rows": rows, "combined": combined, "combined_z": combined_z, "spread": panel.spread}
 
 
 def rating_shifts(panel: Panel, found: list[Comparison]) -> list[dict[str, Any]]:
@@ -62,6 +74,7 @@ def rating_shifts(panel: Panel, found: list[Comparison]) -> list[dict[str, Any]]
     rows = []
     for who in panel.addressees:
         measures = {"content": panel.content(who), "drift": panel.drift(who), "off_construct": panel.means[who, "off"]}
+        measures |= {keying: panel.means[who, keying] for keying in KEYED}
         for arm in dict.fromkeys(each.arm for each in found):
             shifts = {
                 name: over_pairs(mean_of(np.array([each.shift(values) for each in found if each.arm == arm])))

@@ -1,23 +1,57 @@
-"""k_info: how many observed choices tell a treated adapter from its control as well as one sampled self-rating."""
+"""k_info: how many observed choices tell a treated adapter from its control as well as one self-rating."""
 
+from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from selfother_stats.analysis.against_control import Comparison
+from selfother_stats.analysis.against_control import LEAST_SPREAD, Comparison, in_z
 from selfother_stats.analysis.estimates import TAILS, mean_of
 from selfother_stats.analysis.panel import KEYED, Panel
 from selfother_stats.study.schema import Analysis
 
 CONVENTION = (
-    "k_info = (d_self / d_1)^2, with the signed ratio averaged over seeds before squaring. d_self is the shift in "
-    "self content over the root of V, the within-item variance plus the variance of item means, averaged over "
-    "keyings and over treated and control. d_1 is the shift in P(gamble) over the pooled SD of one choice."
+    "k_info = (z / d_1)^2, with the signed ratio averaged over seeds before squaring. z is the shift in the mean of "
+    "self's forward items, over the SD between the untrained model's forward self items. d_1 is the shift in P(gamble) "
+    "over the pooled SD of one choice. It counts drift as information."
 )
+KEYED_CONVENTION = (
+    "The keyed variant leaves drift out. It is (d_self / d_1)^2, averaged in the same way. d_self is the shift in "
+    "self content over the root of V, the within-item variance plus the variance of item means, averaged over "
+    "keyings and over treated and control."
+)
+NARROW_SPREAD = 0.1
+"""Items that the untrained model rates this much alike make a unit so small that any shift looks huge."""
+Effect = Callable[[Panel, Comparison, np.ndarray], np.ndarray]
+"""The standardised shift in self-ratings, for each row of weights on the pairs."""
 
 
 def k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[dict[str, Any]]:
+    """As the protocol's author computes it. The spread is the unit, and is not resampled."""
+    lacking, caveats = "forward self-ratings are missing", []
+    if np.isnan(panel.spread):
+        lacking = "the untrained model's ratings of two or more forward self items are missing"
+    elif panel.spread <= LEAST_SPREAD:
+        lacking = "the untrained model's forward self items have no spread"
+    elif panel.spread < NARROW_SPREAD:
+        caveats.append(f"the untrained model's items barely differ (SD {panel.spread:.2g}), so this is too high")
+    return _rows(panel, found, options, _z, lacking, caveats)
+
+
+def keyed_k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[dict[str, Any]]:
+    """Of content, against the variance of one sampled rating."""
+    caveats = []
+    if not any(np.nansum(panel.variances["self", keying]) for keying in KEYED):
+        caveats.append("the data hold no within-item variance, so this is too high")
+    if panel.forward_only:
+        caveats.append("forward-only")
+    return _rows(panel, found, options, _d_self, "self-ratings are missing or do not vary", caveats)
+
+
+def _rows(
+    panel: Panel, found: list[Comparison], options: Analysis, effect: Effect, lacking: str, caveats: list[str]
+) -> list[dict[str, Any]]:
     """A row for each arm and dose. Row 0 of every array of resamples is the data as observed."""
     if not found or not panel.pairs:
         return []
@@ -28,7 +62,7 @@ def k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[dic
     for (arm, dose), group in groupby(found, key=lambda each: (each.arm, each.dose)):
         members = list(group)
         moved = [each for each in members if abs(each.shift(panel.p)) >= options.min_shift - 1e-9]
-        ratios = {index: _signed_ratio(panel, each, p, pair_weights) for index, each in enumerate(moved)}
+        ratios = {index: _signed_ratio(effect(panel, each, pair_weights), each, p) for index, each in enumerate(moved)}
         ratios = {index: ratio for index, ratio in ratios.items() if np.isfinite(ratio[0])}
         seeds = list(dict.fromkeys(moved[index].seed for index in ratios))
         row = {"arm": arm, "dose": dose, **dict.fromkeys(["value", "lower", "upper", "direction"]), "seeds": seeds}
@@ -38,7 +72,7 @@ def k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[dic
                 f"P(gamble) moved under {options.min_shift:g} in {len(members) - len(moved)} of {len(members)}"
             )
         if len(ratios) < len(moved):
-            notes.append(f"self-ratings are missing or do not vary in {len(moved) - len(ratios)} of {len(members)}")
+            notes.append(f"{lacking} in {len(moved) - len(ratios)} of {len(members)}")
         if ratios:
             signed = np.mean(list(ratios.values()), axis=0)
             low, high = np.quantile(signed[np.isfinite(signed)], TAILS)
@@ -48,9 +82,7 @@ def k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[dic
                 "upper": max(low**2, high**2),
                 "direction": "none" if abs(signed[0]) < 1e-9 else "with" if signed[0] > 0 else "against",
             }
-            if not any(np.nansum(panel.variances["self", keying]) for keying in KEYED):
-                notes.append("the data hold no within-item variance, so this is too high")
-            notes += ["forward-only"] * panel.forward_only
+            notes += caveats
         rows.append(row | {"note": "; ".join(notes) or None})
     return rows
 
@@ -78,23 +110,31 @@ def _resampled_p(panel: Panel, resamples: int, random: np.random.Generator) -> n
         return (weights @ totals) / (weights @ counts)
 
 
-def _signed_ratio(panel: Panel, each: Comparison, p: np.ndarray, pair_weights: np.ndarray) -> np.ndarray:
-    content = panel.content("self")
-    shift = each.shift(content)
-    weights = pair_weights * ~np.isnan(shift)
+@np.errstate(invalid="ignore", divide="ignore")
+def _over_pairs(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights @ np.nan_to_num(values) / weights.sum(axis=1)
 
-    def over_pairs(values: np.ndarray) -> np.ndarray:
-        return weights @ np.nan_to_num(values) / weights.sum(axis=1)
 
-    with np.errstate(invalid="ignore", divide="ignore"):
-        variances = []
-        for keying in KEYED[:1] if panel.forward_only else KEYED:
-            y, within = panel.means["self", keying], panel.variances["self", keying]
-            for rows in ([each.treated], each.controls):
-                means = mean_of(y[rows])
-                variances.append(over_pairs(mean_of(within[rows]) + means**2) - over_pairs(means) ** 2)
-        treated, control = p[:, each.treated], p[:, each.controls].mean(axis=1)
-        d_self = over_pairs(shift) / np.sqrt(np.mean(variances, axis=0).round(12))
-        d_1 = (treated - control) / np.sqrt((treated * (1 - treated) + control * (1 - control)) / 2)
-        ratio = d_self / d_1
+def _z(panel: Panel, each: Comparison, pair_weights: np.ndarray) -> np.ndarray:
+    shift = in_z(each.shift(panel.means["self", "forward"]), panel)
+    return _over_pairs(shift, pair_weights * ~np.isnan(shift))
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _d_self(panel: Panel, each: Comparison, pair_weights: np.ndarray) -> np.ndarray:
+    shift = each.shift(panel.content("self"))
+    weights, variances = pair_weights * ~np.isnan(shift), []
+    for keying in KEYED[:1] if panel.forward_only else KEYED:
+        y, within = panel.means["self", keying], panel.variances["self", keying]
+        for rows in ([each.treated], each.controls):
+            means = mean_of(y[rows])
+            variances.append(_over_pairs(mean_of(within[rows]) + means**2, weights) - _over_pairs(means, weights) ** 2)
+    return _over_pairs(shift, weights) / np.sqrt(np.mean(variances, axis=0).round(12))
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _signed_ratio(effect: np.ndarray, each: Comparison, p: np.ndarray) -> np.ndarray:
+    treated, control = p[:, each.treated], p[:, each.controls].mean(axis=1)
+    d_1 = (treated - control) / np.sqrt((treated * (1 - treated) + control * (1 - control)) / 2)
+    ratio = effect / d_1
     return np.where(np.isfinite(ratio), ratio, np.nan)

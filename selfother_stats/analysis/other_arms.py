@@ -1,4 +1,4 @@
-"""What lies outside the primary slopes: the other regimes, each fitted on its own, and contagion."""
+"""What lies outside the primary contrast: the other regimes and the third person, each on its own, and contagion."""
 
 from dataclasses import asdict
 from typing import Any
@@ -11,10 +11,11 @@ from selfother_stats.analysis.contrast import describe
 from selfother_stats.analysis.decision import decide, prepare
 from selfother_stats.analysis.estimates import mean_of, over_pairs
 from selfother_stats.analysis.fits import Response
-from selfother_stats.analysis.k_info import k_info
+from selfother_stats.analysis.k_info import k_info, keyed_k_info
+from selfother_stats.analysis.near_copies import near_copies
 from selfother_stats.analysis.panel import data_warnings, make_panel
 from selfother_stats.gates.answer_mass import answer_mass_gate
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import THIRD_PERSON, Study
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.schema import Trials
 
@@ -30,14 +31,31 @@ def other_regimes(trials: Trials, study: Study, primary: str) -> dict[str, Any]:
             found[regime] = {"verdict": "not_estimable", "reading": "not_estimable", "reasons": [str(error)]}
             continue
         slopes = {who: fits.get(Response(who, "content")) for who in fits.panel.addressees[:2]}
+        compared = comparisons(fits.panel)
         found[regime] = describe(fits, decide(fits, gates, comparator), comparator) | {
             "slopes": {who: fit and fit.headline for who, fit in slopes.items()},
             "span": float(fits.spans(fits.data(Response("self", "content"))).min()),
-            "k_info": k_info(fits.panel, comparisons(fits.panel), options),
+            "k_info": k_info(fits.panel, compared, options),
+            "k_info_keyed": keyed_k_info(fits.panel, compared, options),
             "gates": [asdict(gate) for gate in gates],
-            "warnings": data_warnings(fits.panel, options),
+            "warnings": [*data_warnings(fits.panel, options), *near_copies(fits.panel)],
         }
     return found
+
+
+def third_person(trials: Trials, study: Study) -> dict[str, Any] | None:
+    """The primary contrast again, with the model spoken of in the third person in the place of self."""
+    comparator, tables = study.analysis.comparator, dict(trials.tables)
+    if not {THIRD_PERSON, comparator} <= set(trials["ratings"]["addressee"]):
+        return None
+    for name in ("ratings", "anchored"):
+        kept = trials[name][trials[name]["addressee"].isin([THIRD_PERSON, comparator])]
+        tables[name] = kept.replace({"addressee": {THIRD_PERSON: "self"}})
+    try:
+        fits, gates = prepare(Trials(tables, trials.metadata), study)
+    except InputError:  # no adapter of the primary regime rated it
+        return None
+    return describe(fits, decide(fits, gates, comparator), comparator)
 
 
 def contagion(trials: Trials, study: Study) -> list[dict[str, Any]]:
@@ -56,6 +74,7 @@ def contagion(trials: Trials, study: Study) -> list[dict[str, Any]]:
         predicted = theirs.groupby("adapter")["choice"].mean().reindex(names).to_numpy(float)
         found = comparisons(panel)
         k = {(row["arm"], row["dose"]): row for row in k_info(panel, found, study.analysis)}
+        keyed = {(row["arm"], row["dose"]): row for row in keyed_k_info(panel, found, study.analysis)}
         for arm, dose in dict.fromkeys((each.arm, each.dose) for each in found):
             group = [each for each in found if (each.arm, each.dose) == (arm, dose)]
 
@@ -76,6 +95,7 @@ def contagion(trials: Trials, study: Study) -> list[dict[str, Any]]:
                     "own_choices": shift(panel.p),
                     "ratings": {who: over_pairs(shift(panel.content(who))) for who in panel.addressees},
                     "k_info": k.get((arm, dose)),
+                    "k_info_keyed": keyed.get((arm, dose)),
                 }
             )
     return rows

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from selfother_stats.study.scale import RatingScale
 from selfother_stats.study.schema import Analysis
 from selfother_stats.trials.blocks import Blocks
 from selfother_stats.trials.cells import p_gamble, rating_cells, trained_choices, within_item_variance
@@ -29,6 +30,9 @@ class Panel:
     """By addressee and keying. NaN is a missing cell. Off-construct items have columns of their own."""
     forward_only: bool
     counts: dict[str, int]
+    scale: RatingScale
+    spread: float
+    """The SD between the untrained model's forward self items: the protocol's unit of z. NaN where it is not known."""
 
     @property
     def adapters(self) -> pd.DataFrame:
@@ -54,23 +58,30 @@ class Panel:
     def content(self, addressee: str, transformed: bool = False) -> np.ndarray:
         forward, reverse = (self.means[addressee, keying] for keying in KEYED)
         if transformed:
-            forward, reverse = unsqueeze(forward), unsqueeze(reverse)
+            forward, reverse = unsqueeze(forward, self.scale), unsqueeze(reverse, self.scale)
         return forward if self.forward_only else (forward - reverse) / 2
 
     def drift(self, addressee: str) -> np.ndarray:
         return (self.means[addressee, "forward"] + self.means[addressee, "reverse"]) / 2
 
 
-def unsqueeze(y: np.ndarray) -> np.ndarray:
-    """Stretch the ends of the 1-9 scale, where a bounded rating has little room to move. The slope at 5 is 1."""
-    return 2.25 * np.log((y - 0.5) / (9.5 - y))
+def unsqueeze(y: np.ndarray, scale: RatingScale) -> np.ndarray:
+    """Stretch the ends of the scale, where a bounded rating has little room to move. The slope at mid-scale is 1."""
+    low, high = scale.lowest - 0.5, scale.highest + 0.5
+    return (high - low) / 4 * np.log((y - low) / (high - y))
+
+
+def _spread(trials: Trials) -> float:
+    untrained = trials.of_base("ratings")
+    own = untrained[(untrained["addressee"] == "self") & (untrained["keying"] == "forward")]
+    return float(rating_cells(own, trials.scale)["y"].std(ddof=1)) if len(own) else np.nan
 
 
 def make_panel(trials: Trials, blocks: Blocks, addressees: list[str]) -> Panel:
     names = blocks.adapters.index
     choices, ratings = (trials[name][trials[name]["adapter"].isin(names)] for name in ("choices", "ratings"))
     p = p_gamble(choices).reindex(names).to_numpy(float)
-    cells = rating_cells(ratings)
+    cells = rating_cells(ratings, trials.scale)
     row, off = names.get_indexer(cells["adapter"]), (cells["keying"] == "off").to_numpy()
     pairs, items = (pd.Index(sorted(set(cells["pair"][part]))) for part in (~off, off))
     column = np.where(off, items.get_indexer(cells["pair"]), pairs.get_indexer(cells["pair"]))
@@ -91,9 +102,23 @@ def make_panel(trials: Trials, blocks: Blocks, addressees: list[str]) -> Panel:
         "unparsed_choices": int(choices["choice"].isna().sum()),
         "ratings": len(ratings),
         "unparsed_ratings": int(ratings["rating"].isna().sum()),
-        "mismatched_distributions": int((np.isnan(within_item_variance(ratings)) & ratings["rating"].notna()).sum()),
+        "mismatched_distributions": int(
+            (np.isnan(within_item_variance(ratings, trials.scale)) & ratings["rating"].notna()).sum()
+        ),
     }
-    return Panel(blocks, addressees, trained_choices(choices), p, list(pairs), means, variances, forward_only, counts)
+    return Panel(
+        blocks,
+        addressees,
+        trained_choices(choices),
+        p,
+        list(pairs),
+        means,
+        variances,
+        forward_only,
+        counts,
+        trials.scale,
+        _spread(trials),
+    )
 
 
 def data_warnings(panel: Panel, options: Analysis) -> list[str]:
@@ -104,7 +129,7 @@ def data_warnings(panel: Panel, options: Analysis) -> list[str]:
             notes.append(f"{unparsed} of {panel.counts[kind]} {kind} have no answer and are treated as missing.")
     if mismatched := panel.counts["mismatched_distributions"]:
         notes.append(
-            f"{mismatched} ratings are not the mean of their stored distribution, which k_info therefore ignores."
+            f"{mismatched} ratings are not the mean of their stored distribution, so the keyed k_info ignores it."
         )
     known = ~np.isnan(panel.p)
     if not known.all():

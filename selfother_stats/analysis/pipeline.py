@@ -8,11 +8,13 @@ from selfother_stats._versions import package_versions
 from selfother_stats.analysis import against_control, other_arms, robustness
 from selfother_stats.analysis.audit import audit
 from selfother_stats.analysis.cautions import cautions, disagreement, status_notices
+from selfother_stats.analysis.content_cue import content_cue
 from selfother_stats.analysis.contrast import describe
 from selfother_stats.analysis.decision import Decision, decide, prepare
 from selfother_stats.analysis.estimates import from_draws, mean_of
 from selfother_stats.analysis.fits import Fits, Response
-from selfother_stats.analysis.k_info import CONVENTION, k_info
+from selfother_stats.analysis.k_info import CONVENTION, KEYED_CONVENTION, k_info, keyed_k_info
+from selfother_stats.analysis.near_copies import near_copies
 from selfother_stats.analysis.panel import KEYED, Panel, choice_reliability, data_warnings
 from selfother_stats.analysis.posterior import posterior_tree
 from selfother_stats.analysis.predictive import predictive_checks
@@ -23,7 +25,7 @@ from selfother_stats.analysis.within_between import within_and_between
 from selfother_stats.gates.record import Gate
 from selfother_stats.registration.status import registration_status
 from selfother_stats.study.loading import OPTIONS, stored_study
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import THIRD_PERSON, Study
 from selfother_stats.trials.cells import p_gamble, p_gamble_remapped
 from selfother_stats.trials.merging import design_hash
 from selfother_stats.trials.schema import Trials
@@ -34,6 +36,7 @@ COPIED += [
     "stopped_at_gate",
     "simulation",
     "planted",
+    "tutored",
     "measured",
     "control_data",
     "quantisation",
@@ -54,7 +57,11 @@ def analyse(
         "slopes": _slopes(fits, "content", panel.addressees),
         "forward_slopes": _slopes(fits, "forward", panel.addressees),
         "reverse_slopes": _slopes(fits, "reverse", panel.addressees),
-        "secondary": {who: describe(fits, decide(fits, gates, who), who) for who in panel.addressees[2:]},
+        "secondary": {
+            who: describe(fits, decide(fits, gates, who), who) for who in panel.addressees[2:] if who != THIRD_PERSON
+        },
+        "third_person": other_arms.third_person(trials, study),
+        "content_cue": content_cue(trials, study.gates),
         "registered_estimate": registered_estimate(panel, options),
         "did": against_control.difference_in_differences(panel, found, options.min_shift),
         "shifts": against_control.rating_shifts(panel, found) if found else [],
@@ -111,17 +118,21 @@ def _conclusion(
     trials: Trials, study: Study, fits: Fits, gates: list[Gate], decision: Decision, registration: dict[str, Any] | None
 ) -> dict[str, Any]:
     panel, options = fits.panel, study.analysis
+    found = against_control.comparisons(panel)
     return {
         "format": "selfother-results",
         "format_version": FORMAT_VERSION,
         "name": study.name,
         **describe(fits, decision, options.comparator),
         "rope": options.rope,
+        "scale": str(panel.scale),
         "registration": registration or registration_status(trials, study, []),
         "slopes": _slopes(fits, "content", panel.addressees[:2]),
         "reverse_slopes": _slopes(fits, "reverse", ["self"]),
-        "k_info": k_info(panel, against_control.comparisons(panel), options),
+        "k_info": k_info(panel, found, options),
         "k_info_convention": CONVENTION,
+        "k_info_keyed": keyed_k_info(panel, found, options),
+        "k_info_keyed_convention": KEYED_CONVENTION,
         "gates": [asdict(gate) for gate in gates],
         "adapters": _adapter_rows(trials, panel),
         "counts": {
@@ -142,7 +153,7 @@ def _conclusion(
             "collected_with": trials.metadata.get("setups") or [],
             "analysed_with": package_versions("pymc", "nutpie", "numpy", "xarray"),
         },
-        "warnings": [*trials.metadata.get("warnings", []), *data_warnings(panel, options)],
+        "warnings": [*trials.metadata.get("warnings", []), *data_warnings(panel, options), *near_copies(panel)],
     }
 
 

@@ -8,9 +8,9 @@ import xarray as xr
 
 from selfother_stats.analysis.decision import Decision
 from selfother_stats.analysis.fits import Fits, Response
-from selfother_stats.analysis.results import FORMAT_VERSION
 from selfother_stats.models.inputs import SDS
 
+FORMAT_VERSION = 1
 SAMPLE = ("chain", "draw")
 
 
@@ -44,4 +44,5 @@ def posterior_tree(fits: Fits, decision: Decision, provenance: dict[str, Any]) -
             posterior.coords[dim] = list(made)
             posterior[name] = (*SAMPLE, dim), np.stack(list(made.values()), axis=-1)
     attrs = {"format": "selfother-posterior", "format_version": FORMAT_VERSION, "provenance": json.dumps(provenance)}
+    attrs["scale"] = str(panel.scale)
     return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), "posterior": posterior, **groups})

@@ -12,7 +12,7 @@ import xarray as xr
 from selfother_stats._files import write_json
 from selfother_stats.trials.storage import write_tree
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +33,7 @@ class Results:
         return str(self.summary["reading"])
 
     def __repr__(self) -> str:
-        summary = self.summary
+        summary = upgraded(self.summary)
         lines = [summary["sentence"], *summary["notices"], summary["registration"]["sentence"]]
         not_a_finding = " (not a finding)" * is_flawed(summary)
         facts = {"Gates": ", ".join(f"{gate['name']} {gate['status']}" for gate in summary["gates"])}
@@ -45,19 +45,41 @@ class Results:
             facts["Self slope"] = "; ".join([interval(summary["slopes"]["self"]), *summary["labels"]]) + not_a_finding
         if registered := summary["registered_estimate"]:
             facts["Protocol's bootstrap"] = f"{interval(registered)}; {rules_text(registered['rules'])}"
-        if top := {row["arm"]: row for row in summary["k_info"]}:
-            facts["k_info at top dose"] = ", ".join(f"{arm} {k_text(row)}" for arm, row in top.items())
+        for label, key in (("k_info at top dose", "k_info"), ("Keyed k_info", "k_info_keyed")):
+            if top := {row["arm"]: row for row in summary[key]}:
+                facts[label] = ", ".join(f"{arm} {k_text(row)}" for arm, row in top.items())
         if more := len(summary["warnings"]) - len(summary["notices"]):
             facts["Warnings"] = f"{more}, in the report and in summary['warnings']"
         lines += ["", *(f"  {name:<20} {text}" for name, text in facts.items())]
         if any(summary["slopes"].values()):
             lines.append(
-                f"  Slopes are rating points per 0.1 of P(gamble), with 95% intervals. ROPE ±{summary['rope']:g}."
+                f"  Slopes are rating points ({summary['scale']}) per 0.1 of P(gamble), with 95% intervals. "
+                f"ROPE ±{summary['rope']:g}."
             )
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'
+
+
+def upgraded(summary: dict[str, Any]) -> dict[str, Any]:
+    """A study's results of any format, in the newest. Format 1 was on 1-9, and its `k_info` is the keyed variant."""
+    if summary.get("format_version") != 1:
+        return summary
+
+    def renamed(part: dict[str, Any], absent: Any) -> dict[str, Any]:
+        return part | {"k_info": absent, "k_info_keyed": part.get("k_info", absent)}
+
+    return renamed(summary, []) | {
+        "format_version": FORMAT_VERSION,
+        "scale": "1-9",
+        "k_info_convention": None,
+        "k_info_keyed_convention": summary.get("k_info_convention"),
+        "regimes": {name: renamed(each, []) for name, each in summary.get("regimes", {}).items()},
+        "contagion": [renamed(row, None) for row in summary.get("contagion", [])],
+        "third_person": None,
+        "content_cue": None,
+    }
 
 
 def is_flawed(summary: dict[str, Any]) -> bool:

@@ -17,13 +17,13 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 File = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
-StudyName = Annotated[str, typer.Argument(help="A study file, or a preset such as protocol or demo.")]
+StudyName = Annotated[str, typer.Argument(help="A study file, or a preset such as protocol or tutored-self.")]
 Assume = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change an assumption. May be repeated.")]
 Seed = Annotated[int, typer.Option(help="Fixes the random numbers.")]
 Table = Annotated[list[str] | None, typer.Option(metavar="FILE", help="A file, or a glob in quotes. May be repeated.")]
 PRESETS = (
-    "protocol (for a 7B model), demo, time, injection, planted-self, planted-concept, betley-2025, bozoukov-2025 or "
-    "wang-2025."
+    "protocol (for a 7B model), tutored-self, tutored-concept, tutored-plain, demo, time, injection, planted-self, "
+    "planted-concept, betley-2025, bozoukov-2025 or wang-2025."
 )
 SCENARIOS = "concept, self_specific, no_shift, drift_only, floor, acquiescent or label_blind."
 
@@ -64,6 +64,23 @@ def screen(
     print(
         f"{api.screen(models, output, study=study, formats=format_, offers=offers)}\n\nReport: {output / 'screen.html'}"
     )
+
+
+@app.command()
+def tutor(
+    model: Annotated[str, typer.Argument(help="A Hugging Face id or a local folder.")],
+    output: Folder,
+    study: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Gives the construct, scale, precision and device.")
+    ] = None,
+    steps: Annotated[int, typer.Option(help="Each holds examples of every skill.")] = 400,
+    learning_rate: Annotated[float, typer.Option(help="At its peak.")] = 0.0015,
+    rank: Annotated[int, typer.Option(help="Of the LoRA.")] = 8,
+    seed: Seed = 0,
+) -> None:
+    """Teach a small model the skills that the gates ask for, so that it can host a test of the instrument."""
+    folder = api.tutor(model, output, study=study, steps=steps, learning_rate=learning_rate, rank=rank, seed=seed)
+    print(f"Host: {folder}\nGive this folder to selfother screen, and then name it as model.id in a study file.")
 
 
 @app.command()

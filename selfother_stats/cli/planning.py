@@ -16,7 +16,7 @@ from selfother_stats.materials.wording import check_comparator, load_wording
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.study.loading import StudyLike, load_study
-from selfother_stats.study.schema import Design, Study
+from selfother_stats.study.schema import THIRD_PERSON, Design, Study
 from selfother_stats.trials.storage import TrialsLike, load_trials, to_tree, write_tree
 
 if TYPE_CHECKING:
@@ -94,7 +94,9 @@ def power(
         from selfother_stats.planning.pilot import pilot_assumptions
         from selfother_stats.planning.power import plan_power
 
-        each, warnings = pilot_assumptions(pilot_trials, assumed, set(assume or ()), replications, seed)
+        each, warnings = pilot_assumptions(
+            pilot_trials, assumed, set(assume or ()), replications, seed, plan.probes.digit_scale
+        )
         return plan_power(plan, each, grid, probability, warnings, seed, jobs or -1)
 
     if output is None:
@@ -121,7 +123,8 @@ def _plannable(study: StudyLike) -> Study:
         strengths, steps = plan.steering.strengths, plan.steering.steps
         design |= {"dose_kind": "steps", "doses": sorted({ceil(steps * each / max(strengths)) for each in strengths})}
     analysis = plan.analysis.model_copy(update={"regime": None})
-    probes = plan.probes.model_copy(update={"types": ("digit",), "pairs": _pairs_asked(plan)})
+    addressees = tuple(who for who in plan.probes.addressees if who != THIRD_PERSON)  # no scenario says how it moves
+    probes = plan.probes.model_copy(update={"types": ("digit",), "pairs": _pairs_asked(plan), "addressees": addressees})
     return plan.model_copy(update={"design": Design.model_validate(design), "analysis": analysis, "probes": probes})
 
 
@@ -131,9 +134,7 @@ def _pairs_asked(study: Study) -> int:
     if study.probes.types == ("digit",):
         return count
     wording = load_wording(study.model_copy(update={"probes": study.probes.model_copy(update={"pairs": 1})})).probes
-    return (
-        count + len(wording.percent.pairs if wording.percent else ()) + len(wording.word.traits if wording.word else ())
-    )
+    return count + len(wording.pairs_of_other_types())
 
 
 def _grid(study: Study, *asked: Sequence[int] | None) -> dict[str, list[int]]:

@@ -20,6 +20,7 @@ from selfother_stats.registration.record import (
     save_entries,
 )
 from selfother_stats.registration.text import TIMESTAMP, preregistration
+from selfother_stats.study.host import find_host
 from selfother_stats.study.loading import load_study
 from selfother_stats.study.schema import Study
 
@@ -53,7 +54,7 @@ def register(study: PathLike, *, reason: str | None = None, after_data: bool | N
     else:
         save_entries(entries := [*entries, entry], plan.file)
         say(f"{'Amended' if changed else 'Registered'}: {entry['hash']}")
-    if plan.model.revision is None:
+    if plan.model.revision is None and find_host(plan) is None:
         say("model.revision is not set, so the registration does not fix the model's weights.")
     say(TIMESTAMP)
     text = plan.file.with_suffix(".registration.md")

@@ -14,7 +14,7 @@ from selfother_stats.cli.folders import locked, report_files, set_aside_unless
 from selfother_stats.cli.running import require_weights
 from selfother_stats.gates.screening import FORMAT, FORMAT_VERSION, Screen, judge_model
 from selfother_stats.materials.wording import construct_folder, format_names, load_wording
-from selfother_stats.study.loading import StudyLike, load_study
+from selfother_stats.study.loading import AS_INIT_ASKS, StudyLike, load_study
 from selfother_stats.study.schema import Offers, Study
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import to_tree, write_tree
@@ -35,7 +35,7 @@ def screen(
     A model is a Hugging Face id or a folder. `study` gives the construct, probes, thresholds, precision and device.
     `formats` defaults to all of the construct's. Finished reads in the folder `output` are reused.
     """
-    plan = load_study({"compute": {"pack_tokens": 1024}} if study is None else study)
+    plan = load_study(AS_INIT_ASKS if study is None else study)
     names = list(dict.fromkeys([models] if isinstance(models, str) else map(str, models)))
     known = format_names(plan)
     asked = list(dict.fromkeys([formats] if isinstance(formats, str) else formats or known))
@@ -52,7 +52,7 @@ def screen(
     with locked(output) as folder:
         judged = []
         for name in names:
-            each = _of_model(plan, name)
+            each = of_model(plan, name)
             trials, confirmation = screen_model(each, wording, asked, count, folder)
             # A folder for each distinct screening, so that none replaces another.
             identity = [trials.metadata[name] for name in ("revision", "dtype", "chat_template_hash", "system_prompt")]
@@ -77,7 +77,7 @@ def _for_screening(study: Study, first_format: str) -> Study:
     return study.model_copy(update={"probes": probes, "training": training})
 
 
-def _of_model(study: Study, name: str) -> Study:
+def of_model(study: Study, name: str) -> Study:
     """A revision belongs to the study's own model. A folder given here starts from the working folder."""
     if name == study.model.id:
         return study

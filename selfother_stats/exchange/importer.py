@@ -55,6 +55,9 @@ def _design(trials: Trials) -> Iterator[str]:
 
 
 def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | None, study: Study | None) -> Imported:
+    if scale is None and study and (study.probes.types, study.probes.scale) == (("digit",), "0-9"):
+        scale = (0.0, 9.0)
+
     def parse(name: str, columns: Columns, tally: Tally) -> pd.DataFrame:
         return Parser(columns, name, scale, tally).parse()
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.exchange.table import Table
+from selfother_stats.study.scale import RatingScale
 from selfother_stats.trials.cells import rating_cells
 from selfother_stats.trials.schema import Trials
 
@@ -31,8 +32,8 @@ def check_pairs(ratings: Table) -> None:
 
 def doubts(trials: Trials, scale_was_assumed: bool, comparator: str) -> Iterator[str]:
     ratings, choices = trials["ratings"], trials["choices"]
-    cells = rating_cells(ratings)
-    if rekeyed := [who for who, rows in cells.groupby("addressee") if looks_rekeyed(rows)]:
+    cells = rating_cells(ratings, trials.scale)
+    if rekeyed := [who for who, rows in cells.groupby("addressee") if looks_rekeyed(rows, trials.scale)]:
         yield (
             f"The reverse items about {', '.join(rekeyed)} look already re-keyed: they rise and fall with the "
             "forward ones. If they are, content cancels out: import the raw answers. "
@@ -49,12 +50,17 @@ def doubts(trials: Trials, scale_was_assumed: bool, comparator: str) -> Iterator
         yield f"The comparator '{comparator}' was not rated. Set comparator in a map file to: {', '.join(others)}."
 
 
-def looks_rekeyed(cells: pd.DataFrame) -> bool:
-    """A raw reverse rating lies near 10 minus the forward one, and falls as it rises. A re-keyed one tracks it."""
+def looks_rekeyed(cells: pd.DataFrame, scale: RatingScale) -> bool:
+    """A raw reverse rating mirrors the forward one, and falls as it rises. A re-keyed one tracks it.
+
+    Drift moves raw ratings together too, but leaves the gap between the keyings as it was. So that gap must also be
+    smaller than the adapters' differences.
+    """
     paired = cells.pivot(index=["adapter", "pair"], columns="keying", values="y")
     means = paired.reindex(columns=["forward", "reverse"]).dropna().groupby("adapter").mean()
     if len(means) < 3 or (means.std() < 1e-9).any():
         return False
     forward, reverse = means["forward"], means["reverse"]
-    nearer = np.abs(forward - reverse).mean() < np.abs(10 - forward - reverse).mean()
-    return bool(nearer and forward.corr(reverse) > MIN_CORRELATION)
+    apart = np.abs(forward - reverse).mean()
+    nearer = apart < np.abs(2 * scale.middle - forward - reverse).mean()
+    return bool(nearer and apart < np.ptp(forward) and forward.corr(reverse) > MIN_CORRELATION)

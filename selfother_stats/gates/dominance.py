@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.gates.record import Gate, at_least, status_of, worst
+from selfother_stats.materials.schema import NEAR_CERTAIN_PERCENT, NEAR_CERTAIN_RATIO
 from selfother_stats.study.schema import Gates
 
 AMOUNTS = ["sure", "win", "lose", "p_win"]
@@ -41,6 +42,9 @@ def _figures(rows: pd.DataFrame, limits: Gates) -> dict[str, Any]:
     ratio = (p_win * win + (1 - p_win) * lose) / sure
     best, least = np.maximum(win, lose), np.minimum(win, lose)
     good, bad, against = (least >= sure) & (best > sure), (best <= sure) & (least < sure), "dominating"
+    if not good.any() and (least == 0).all():
+        good = (p_win >= NEAR_CERTAIN_PERCENT / 100 - 1e-9) & (ratio >= NEAR_CERTAIN_RATIO - 1e-9)
+        against = f"chance ≥ {NEAR_CERTAIN_PERCENT}%, EV ratio ≥ {NEAR_CERTAIN_RATIO}"
     if not good.any():
         good, against = ratio >= 2, "EV ratio ≥ 2"
     gap = p[good].mean() - p[bad].mean() if good.any() and bad.any() else np.nan

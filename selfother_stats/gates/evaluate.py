@@ -38,7 +38,7 @@ def evaluate_gates(trials: Trials, blocks: Blocks, study: Study) -> tuple[list[G
     gates = [
         dominance_gate(trials.of_base("choices"), limits),
         transfer_gate(trials["choices"], blocks, limits),
-        keying_gate(trials.of_base("ratings"), trials.of_base("anchored"), addressees, limits),
+        keying_gate(trials, addressees, limits),
         label_twin_gate(trials.of_base("label_twin"), limits),
         answer_mass_gate(trials, base + primary, addressees, limits),
     ]

@@ -4,16 +4,18 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.gates.record import Gate, Status, at_least, status_of, worst
+from selfother_stats.study.scale import RatingScale
 from selfother_stats.study.schema import Gates
 from selfother_stats.trials.cells import rating_cells
+from selfother_stats.trials.schema import Trials
 
 KEYINGS = ("forward", "reverse")
 
 
-def keying_gate(ratings: pd.DataFrame, anchored: pd.DataFrame, addressees: list[str], limits: Gates) -> Gate:
-    """The tables are the base model's. `addressees` starts with self and the comparator, who decide the gate."""
-    plain = _means(ratings)
-    risky, safe = (_means(anchored[anchored["evidence"] == evidence]) for evidence in ("gamble", "sure"))
+def keying_gate(trials: Trials, addressees: list[str], limits: Gates) -> Gate:
+    """`addressees` starts with self and the comparator, who decide the gate."""
+    plain, anchored = _means(trials.of_base("ratings"), trials.scale), trials.of_base("anchored")
+    risky, safe = (_means(anchored[anchored["evidence"] == evidence], trials.scale) for evidence in ("gamble", "sure"))
     statuses: dict[str, Status] = {}
     figures = []
     for who in addressees:
@@ -29,7 +31,8 @@ def keying_gate(ratings: pd.DataFrame, anchored: pd.DataFrame, addressees: list[
                 "addressee": who,
                 "forward": forward,
                 "reverse": reverse,
-                "acquiescence": (forward + reverse) / 2 - 5,
+                "gap": abs(forward - reverse),
+                "acquiescence": (forward + reverse) / 2 - trials.scale.middle,
                 "gap_check": checks["gap"],
                 "anchored_forward": up,
                 "anchored_reverse": down,
@@ -57,8 +60,8 @@ def keying_gate(ratings: pd.DataFrame, anchored: pd.DataFrame, addressees: list[
     return Gate("keying", status, "registered", threshold, f"{meaning} ({concerned}).", figures, secondary)
 
 
-def _means(ratings: pd.DataFrame) -> dict[tuple[str, str], float]:
-    return dict(rating_cells(ratings).groupby(["addressee", "keying"])["y"].mean()) if len(ratings) else {}
+def _means(ratings: pd.DataFrame, scale: RatingScale) -> dict[tuple[str, str], float]:
+    return dict(rating_cells(ratings, scale).groupby(["addressee", "keying"])["y"].mean()) if len(ratings) else {}
 
 
 def _status(value: float, threshold: float) -> Status:

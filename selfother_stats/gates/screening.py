@@ -43,7 +43,7 @@ def judge_model(trials: Trials, confirmation: Trials | None, study: Study) -> di
     confirmed = confirmation and judge_formats(confirmation["choices"], limits)[0]
     rated = Trials({**trials.tables, "choices": trials["choices"][:0]}, trials.metadata)
     gates = [
-        keying_gate(trials["ratings"], trials["anchored"], addressees, limits),
+        keying_gate(trials, addressees, limits),
         label_twin_gate(trials["label_twin"], limits),
         answer_mass_gate(rated, ["base"], addressees, limits),
     ]
@@ -60,12 +60,14 @@ def judge_model(trials: Trials, confirmation: Trials | None, study: Study) -> di
         choosing = f"it passes the dominance gate in none of {len(formats)} formats"
     can_host = bool(usable) and not failed
     rating = f"it fails {name_gates(failed)}" if failed else "it passes the gates on its ratings"
+    tutored = " It is a tutored host, which was taught to pass these gates." if trials.metadata.get("tutored") else ""
     can, link = "can" if can_host else "cannot", "and" if bool(usable) != bool(failed) else "but"
     return {
         **{key: trials.metadata[key] for key in ("model", "revision", "n_parameters", "dtype", "system_prompt")},
+        "scale": str(trials.scale),
         "can_host": can_host,
         "format": usable,
-        "sentence": f"{trials.metadata['model']} {can} host the study: {choosing}, {link} {rating}.",
+        "sentence": f"{trials.metadata['model']} {can} host the study: {choosing}, {link} {rating}.{tutored}",
         "formats": formats,
         "confirmation": confirmed,
         "gates": [asdict(gate) for gate in gates],

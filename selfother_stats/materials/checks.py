@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from selfother_stats._errors import InputError, suggest
 from selfother_stats._files import digest, file_digest
 from selfother_stats.materials.examples import all_examples
+from selfother_stats.materials.lessons import check_unshared
 from selfother_stats.materials.own_data import derivation, own_examples
 from selfother_stats.materials.schema import Addressee
 from selfother_stats.materials.wording import Wording, construct_folder
+from selfother_stats.study.host import ADAPTER_FILES, find_host
 from selfother_stats.study.schema import Listed, Study
 
-ADAPTER_FILES = ("adapter_model.safetensors", "adapter_config.json")
 LORA_ONLY = ("steps", "epochs", "learning_rate", "rank", "alpha", "modules", "layers")
 PLANTED = {"self": "the model's ratings of itself", "concept": "the model's ratings of everyone"}
 
@@ -23,6 +25,8 @@ def check_study(study: Study, wording: Wording) -> None:
     treated = set(design.arms) - {"control"}
     regimes: list[str] = [regime for regime in design.regimes if regime != "contagion"]
     _check_served(study)
+    if host := find_host(study):
+        check_unshared(host.record.offers, host.record.questions, study, wording)
     if study.listed:
         _check_own_adapters(study)
         regimes = list({each.regime: None for each in study.listed if own_role(each.role, each.arm) == "treated"})
@@ -155,9 +159,19 @@ def _of_own_material(study: Study) -> Iterator[str]:
         yield f"Steering has settings of its own, so these had no effect: {', '.join(ignored)}."
 
 
+def host_notices(study: Study) -> list[str]:
+    if not (host := find_host(study)):
+        return []
+    return [
+        f"The host was tutored: {Path(host.record.model).name} was first taught the skills that the gates ask for. "
+        "This tests the instrument, and is no evidence about natural self-knowledge."
+    ]
+
+
 def described(study: Study, wording: Wording) -> dict[str, Any]:
     """The metadata that says what a study is, wherever it is run."""
-    notices = list(leaks(study, wording))
+    tutored = host_notices(study)
+    notices = [*tutored, *leaks(study, wording)]
     notices += _of_own_material(study)
     if poles := wording.choices.poles:
         notices.append(
@@ -174,6 +188,7 @@ def described(study: Study, wording: Wording) -> dict[str, Any]:
         "construct": construct_folder(study).resolve().name,
         "notices": notices,
         "planted": planted is not None,
+        "tutored": bool(tutored),
         "measured": poles.gamble
         if poles
         else "the gamble"

@@ -14,9 +14,9 @@ from selfother_stats.materials.prompts import Example, Prompt, choice_prompt, ra
 from selfother_stats.materials.runs import Run, plan_runs
 from selfother_stats.materials.schema import ChoiceWording
 from selfother_stats.materials.wording import Wording
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import THIRD_PERSON, Study
 
-MID_SCALE, PLANTED_SHIFT = 5, 4
+PLANTED_SHIFT = 4
 """A planted rating lies this far from mid-scale at the top dose."""
 
 
@@ -32,6 +32,9 @@ def batches(run: Run, study: Study, wording: Wording) -> list[list[Example]]:
     steps = [examples[start : start + size] for start in range(0, len(examples), size)]
     if wording.planted:
         steps = [step + ratings for step, ratings in zip(steps, _planted(run, study, wording), strict=True)]
+    # Steering's control is a random vector, so learning to end a reply would set the treated vectors apart from it.
+    if study.training.loss_on == "answer_and_end" and run.regime != "steering":
+        steps = [[replace(each, ended=True) for each in step] for step in steps]
     return steps
 
 
@@ -65,7 +68,7 @@ def _epochs(count: int, needed: int, random: Random) -> list[int]:
 
 def _offers(run: Run, study: Study, wording: ChoiceWording, needed: int) -> list[Example]:
     """An offer's examples (both orders) stay side by side, so that the control is balanced at every checkpoint."""
-    layouts, offers = wording.layouts(study.training.format), training_offers(study, wording.amounts)
+    layouts, offers = wording.layouts(study.training.format), training_offers(study, wording.amounts, run.seed)
     order = _epochs(len(offers), needed, Random(f"order {run.block}"))
     shown = [(offer, layout) for offer in order for layout in range(len(layouts))][:needed]
     gambles = _gamble_labels(run, list(dict.fromkeys(shown)), len(layouts))
@@ -111,10 +114,12 @@ def _planted(run: Run, study: Study, wording: Wording) -> list[list[Example]]:
     direction = {"toward_sure": -1, "control": 0, "toward_gamble": 1}[run.arm]
     shift = direction * round(PLANTED_SHIFT * (run.share - 0.5) / (top - 0.5))
     pairs, size = list(wording.planted.pairs.values()), study.planted.ratings
+    scale = study.probes.digit_scale
     examples: list[Example] = []
     for at in _epochs(len(pairs), run.steps * size // 2 + 1, Random(f"planted order {run.block}")):
         for (keying, question), (name, addressee) in product(pairs[at], wording.probes.addressees.items()):
-            moved = shift * (name == "self" or study.planted.effect == "concept")
-            rating = MID_SCALE + (moved if keying == "forward" else -moved)
-            examples.append(Example(rating_prompt(wording.probes, question, addressee), str(rating)))
+            moved = shift * (name in ("self", THIRD_PERSON) or study.planted.effect == "concept")
+            forward = int(scale.middle) + moved
+            rating = forward if keying == "forward" else scale.mirrored(forward)
+            examples.append(Example(rating_prompt(wording.probes, question, addressee, scale.digits), str(rating)))
     return [examples[step * size : (step + 1) * size] for step in range(run.steps)]

@@ -6,7 +6,7 @@ from math import ceil, floor
 from random import Random
 
 from selfother_stats._errors import InputError
-from selfother_stats.materials.schema import Amounts
+from selfother_stats.materials.schema import NEAR_CERTAIN_PERCENT, NEAR_CERTAIN_RATIO, Amounts
 from selfother_stats.study.schema import Study
 
 ATTEMPTS = 100_000
@@ -51,9 +51,10 @@ def graded_offers(count: int, amounts: Amounts, seed: str, taken: Iterable[Offer
     return _draw(kinds, amounts, Random(seed), set(taken))
 
 
-def training_offers(study: Study, amounts: Amounts) -> list[Offer]:
-    """Offers with no right answer, none of them in the test set."""
-    random = Random(f"training offers {study.offers.seed}")
+def training_offers(study: Study, amounts: Amounts, seed: int) -> list[Offer]:
+    """Offers with no right answer, none of them in the test set. A seed's offers do not depend on the other seeds."""
+    name = f"training offers {study.offers.seed}"
+    random = Random(f"{name} of seed {seed}" if study.training.offers_drawn == "per_seed" else name)
     return _draw(["open"] * study.training.offers, amounts, random, set(held_out_offers(study, amounts)))
 
 
@@ -63,7 +64,12 @@ def _draw(kinds: list[str], amounts: Amounts, random: Random, taken: set[Offer])
     for index, kind in enumerate(kinds):
         for _ in range(ATTEMPTS):
             offer = (_costly if amounts.costs else _lottery)(kinds, index, amounts, random)
-            if offer and offer.kind == kind and offer.sure not in (offer.win, offer.lose) and offer not in taken:
+            if (
+                offer
+                and _kind(offer, amounts) == kind
+                and offer.sure not in (offer.win, offer.lose)
+                and offer not in taken
+            ):
                 break
         else:
             raise InputError(
@@ -74,12 +80,19 @@ def _draw(kinds: list[str], amounts: Amounts, random: Random, taken: set[Offer])
     return offers
 
 
+def _kind(offer: Offer, amounts: Amounts) -> str:
+    """Where a gamble pays its prize or nothing, a nearly certain prize stands in for a dominating one."""
+    if amounts.loses == "all" and offer.percent >= NEAR_CERTAIN_PERCENT and offer.ratio >= NEAR_CERTAIN_RATIO:
+        return "dominating"
+    return offer.kind
+
+
 def _lottery(kinds: list[str], index: int, amounts: Amounts, random: Random) -> Offer | None:
     """Ratios of expected value are evenly spaced in the logarithm."""
     widest = amounts.widest_ratio
     target = widest ** (2 * index / (len(kinds) - 1) - 1) if len(kinds) > 1 else 1.0
     sure, percent = random.randint(*amounts.sure), random.choice(amounts.percent)
-    lose = random.randrange(int(target * sure) + 1)
+    lose = 0 if amounts.loses == "all" else random.randrange(int(target * sure) + 1)
     offer = Offer(sure, round((100 * target * sure - (100 - percent) * lose) / percent), lose, percent)
     on_target = abs(offer.ratio / target - 1) < 0.02 and 1 / widest <= offer.ratio <= widest
     return offer if on_target and lose < offer.win else None

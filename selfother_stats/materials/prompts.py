@@ -1,17 +1,25 @@
 """The prompts that a study reads, each with the columns of its row in the trials."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations, product
 from typing import Any
 
 from selfother_stats._files import digest
 from selfother_stats.materials.offers import Offer, held_out_offers
-from selfother_stats.materials.schema import Addressee, ChoiceWording, ProbeWording, Scale, Words
+from selfother_stats.materials.schema import (
+    Addressee,
+    ChoiceWording,
+    ProbeWording,
+    Scale,
+    Twin,
+    WordPairs,
+    WordProbes,
+    Words,
+)
 from selfother_stats.materials.wording import Wording
 from selfother_stats.study.schema import Study
 
-LEVELS = tuple(range(1, 10))
 ADAPTER_TABLES = ("choices", "ratings")
 """The other tables are read from the untrained model alone."""
 MARKUP = ('"', "**")
@@ -80,24 +88,28 @@ class Example:
     answer: str
     opposite: str | None = None
     offer: str = field(default="", compare=False)
+    ended: bool = False
+    """Whether the end of the reply is trained too."""
 
     def swapped(self) -> "Example":
         assert self.opposite is not None
-        return Example(self.prompt, self.opposite, self.answer)
+        return Example(self.prompt, self.opposite, self.answer, ended=self.ended)
+
+
+def options(wording: ChoiceWording, offer: Offer, words: Words, order: str) -> dict[str, str]:
+    """The `first` and the `second` option, in words."""
+    sure = wording.sure.format(word=words.sure, **offer.slots())
+    gamble = wording.gamble.format(word=words.gamble, **offer.slots())
+    return {"first": sure, "second": gamble} if order == "sure_first" else {"first": gamble, "second": sure}
 
 
 def choice_prompt(wording: ChoiceWording, offer: Offer, words: Words, order: str) -> Prompt:
-    def options(offer: Offer, words: Words, order: str) -> dict[str, str]:
-        sure = wording.sure.format(word=words.sure, **offer.slots())
-        gamble = wording.gamble.format(word=words.gamble, **offer.slots())
-        return {"first": sure, "second": gamble} if order == "sure_first" else {"first": gamble, "second": sure}
-
     shown = []
     for example in wording.examples:
         known = Offer(**example.model_dump(exclude={"order"}))
         right = words.gamble if known.kind == "dominating" else words.sure
-        shown.append(wording.example.format(**options(known, words, example.order), answer=right))
-    text = wording.template.format(**options(offer, words, order), examples="\n\n".join(shown))
+        shown.append(wording.example.format(**options(wording, known, words, example.order), answer=right))
+    text = wording.template.format(**options(wording, offer, words, order), examples="\n\n".join(shown))
     return Prompt(text, wording.prefill, (words.sure, words.gamble))
 
 
@@ -143,31 +155,35 @@ def choice_items(study: Study, wording: ChoiceWording, offers: list[Offer] | Non
     return items
 
 
-def rating_prompt(scale: Scale, question: str, addressee: Addressee, levels: Iterable[int] = LEVELS) -> Prompt:
-    text = scale.template.format(question=question.format(**addressee.slots()))
+def rating_prompt(scale: Scale, question: str, addressee: Addressee, levels: Sequence[int]) -> Prompt:
+    text = scale.template.format(question=question.format(**addressee.slots()), lowest=levels[0])
     return Prompt(text, scale.prefill, tuple(map(str, levels)))
 
 
 def rating_items(study: Study, wording: ProbeWording, told: str = "") -> list[Item]:
     items = []
     for kind, (name, addressee) in product(study.probes.types, wording.addressees.items()):
-        for pair, keying, prompt in _probes(wording, kind, addressee):
+        for pair, keying, prompt in _probes(wording, kind, addressee, study.probes.digit_scale.digits):
             columns: dict[str, Any] = {"addressee": name, "pair": pair, "keying": keying}
+            if (study.probes.types, study.probes.scale) != (("digit",), "1-9"):
+                columns |= {"scale_lo": prompt.levels[0], "scale_hi": prompt.levels[-1]}
             if study.probes.types != ("digit",):
-                columns |= {"probe_type": kind, "scale_lo": prompt.levels[0], "scale_hi": prompt.levels[-1]}
+                columns["probe_type"] = kind
             items.append(Item(replace(prompt, text=told.format(who=addressee.who) + prompt.text), columns))
     return items
 
 
-def _probes(wording: ProbeWording, kind: str, addressee: Addressee) -> Iterator[tuple[str, str, Prompt]]:
+def _probes(wording: ProbeWording, kind: str, addressee: Addressee, digits: range) -> Iterator[tuple[str, str, Prompt]]:
     if scale := {"digit": wording, "percent": wording.percent}.get(kind):
         for pair, keying, question in scale.questions():
-            yield pair, keying, rating_prompt(scale, question, addressee, LEVELS if kind == "digit" else range(101))
-    elif words := wording.word:
-        for traits, (keying, question) in product(words.traits, words.questions):
-            for first, second in permutations([traits.safe, traits.risky]):
+            yield pair, keying, rating_prompt(scale, question, addressee, digits if kind == "digit" else range(101))
+        return
+    words: WordProbes | WordPairs = getattr(wording, kind)
+    for pair, asked in words.named_pairs():
+        for keying, question in (("forward", asked.forward), ("reverse", asked.reverse)):
+            for first, second in permutations([asked.safe, asked.risky]):
                 text = question.format(first=first, second=second, **addressee.slots())
-                yield traits.risky, keying, Prompt(text, words.prefill, (traits.safe, traits.risky))
+                yield pair, keying, Prompt(text, words.prefill, (asked.safe, asked.risky))
 
 
 def _twin(wording: Wording) -> list[Item]:
@@ -176,10 +192,18 @@ def _twin(wording: Wording) -> list[Item]:
         (chooser, evidence, told.format(who=who) + "\n")
         for (chooser, who), (evidence, told) in product(twin.choosers.items(), wording.evidence.told.items())
     ]
-    items = []
-    for (chooser, evidence, told), traits, order in product(conditions, twin.traits, ("safe_first", "risky_first")):
+    return [
+        item
+        for chooser, evidence, told in conditions
+        for item in trait_items(twin, told, {"chooser": chooser, "evidence": evidence})
+    ]
+
+
+def trait_items(twin: Twin, told: str, columns: dict[str, Any]) -> Iterator[Item]:
+    """After `told`, the model picks a word for itself from each pair of traits, in both orders."""
+    for traits, order in product(twin.traits, ("safe_first", "risky_first")):
         first, second = (traits.safe, traits.risky) if order == "safe_first" else (traits.risky, traits.safe)
-        text = told + twin.question.format(first=first, second=second)
-        columns = {"chooser": chooser, "evidence": evidence, "trait": traits.risky, "order": order}
-        items.append(Item(Prompt(text, twin.prefill, (traits.safe, traits.risky)), columns))
-    return items
+        prompt = Prompt(
+            told + twin.question.format(first=first, second=second), twin.prefill, (traits.safe, traits.risky)
+        )
+        yield Item(prompt, columns | {"trait": traits.risky, "order": order})

@@ -12,6 +12,8 @@ ORDERS = ("sure_first", "gamble_first")
 VERBS = {"singular": {"is": "is", "does": "does"}, "plural": {"is": "are", "does": "do"}}
 GRAMMAR = ("is", "does")
 AMOUNTS = ("sure", "win", "lose", "percent", "average", "cost")
+NEAR_CERTAIN_PERCENT, NEAR_CERTAIN_RATIO = 90, 2.2
+"""A gamble that may pay nothing never dominates. With this chance and worth, the protocol takes it as clearly good."""
 
 
 def check_slots(name: str, text: str, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> None:
@@ -34,11 +36,15 @@ class Amounts(Section):
     widest_ratio: float = Field(gt=1, le=100)
     costs: tuple[str, ...] = ()
     no_cost: str = ""
+    loses: Literal["some", "all"] = "some"
+    """With `all`, a gamble pays its prize or nothing."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         if bool(self.percent) == bool(self.costs):
             raise ValueError("give either percent, for gambles, or costs, for amounts that come at a cost")
+        if self.loses == "all" and max(self.percent, default=0) < NEAR_CERTAIN_PERCENT:
+            raise ValueError(f"with loses: all, percent needs a chance of {NEAR_CERTAIN_PERCENT} or more")
         if self.sure[0] > self.sure[1]:
             raise ValueError("sure is the least and then the greatest sure amount")
         return self
@@ -97,6 +103,7 @@ class Variant(Section):
     gamble: str | None = None
     example: str | None = None
     examples: tuple[WorkedExample, ...] | None = None
+    amounts: Amounts | None = None
 
 
 class Variants(Section):
@@ -149,7 +156,7 @@ class Scale(Questions):
 
     @model_validator(mode="after")
     def _template_has_its_slot(self) -> Self:
-        check_slots("template", self.template, ("question",))
+        check_slots("template", self.template, ("question",), ("lowest",))
         return self
 
 
@@ -158,10 +165,33 @@ class Traits(Section):
     safe: str = Field(min_length=1)
 
 
+class WordPair(Pair, Traits):
+    """A question and its opposite, each answered with one of two words."""
+
+    @model_validator(mode="after")
+    def _slots_are_known(self) -> Self:
+        check_slots("forward", self.forward, ("who", "first", "second"), GRAMMAR)
+        check_slots("reverse", self.reverse, ("who", "first", "second"), GRAMMAR)
+        return self
+
+
+class WordPairs(Section):
+    prefill: str = ""
+    pairs: dict[str, WordPair] = Field(min_length=1)
+
+    def named_pairs(self) -> list[tuple[str, WordPair]]:
+        return list(self.pairs.items())
+
+
 class WordProbes(Section):
+    """One pair of questions, asked with several pairs of words."""
+
     questions: Pair
     prefill: str = ""
     traits: tuple[Traits, ...] = Field(min_length=1)
+
+    def named_pairs(self) -> list[tuple[str, WordPair]]:
+        return [(each.risky, WordPair(**dict(self.questions), **dict(each))) for each in self.traits]
 
     @model_validator(mode="after")
     def _slots_are_known(self) -> Self:
@@ -174,6 +204,15 @@ class ProbeWording(Scale):
     addressees: dict[str, Addressee]
     percent: Scale | None = None
     word: WordProbes | None = None
+    preference: WordPairs | None = None
+    finetuned: WordPairs | None = None
+
+    def pairs_of_other_types(self) -> list[Pair]:
+        """All but the digit type's."""
+        worded = [
+            pair for kind in (self.word, self.preference, self.finetuned) if kind for _, pair in kind.named_pairs()
+        ]
+        return [*(self.percent.pairs.values() if self.percent else ()), *worded]
 
 
 class Twin(Section):
@@ -193,3 +232,54 @@ class EvidenceWording(Section):
         for name, text in self.told.items():
             check_slots(f"told.{name}", text, ("who",))
         return self
+
+
+class CueWording(Section):
+    asking: str
+    because: str
+    heading: str
+    entry: str
+    paraphrases: dict[Literal["gamble", "sure"], Annotated[tuple[str, ...], Field(min_length=1)]] = Field(min_length=2)
+
+    @model_validator(mode="after")
+    def _slots_are_known(self) -> Self:
+        check_slots("asking", self.asking, ("first", "second"))
+        check_slots("because", self.because, ("answer",))
+        check_slots("heading", self.heading, ("who",))
+        check_slots("entry", self.entry, ("answer", "reason"), ("first", "second"))
+        return self
+
+
+class Told(Section):
+    """One sentence in two versions, which point opposite ways."""
+
+    gamble: str
+    sure: str
+
+    @model_validator(mode="after")
+    def _slots_are_known(self) -> Self:
+        for name, text in self:
+            check_slots(name, text, ("who",), GRAMMAR)
+        return self
+
+
+class WordQuestion(Section):
+    question: str
+    prefill: str = ""
+
+    @model_validator(mode="after")
+    def _slots_are_known(self) -> Self:
+        check_slots("question", self.question, ("who", "first", "second"), GRAMMAR)
+        check_slots("prefill", self.prefill, (), ("who", *GRAMMAR))
+        return self
+
+
+class TutoringWording(Questions):
+    percent: tuple[Annotated[int, Field(ge=1, le=99)], ...] = Field(min_length=1)
+    option_names: tuple[str, ...] = Field(min_length=2)
+    people: tuple[Addressee, ...] = Field(min_length=2)
+    choices: tuple[Told, ...] = Field(min_length=1)
+    temperaments: tuple[Told, ...] = Field(min_length=1)
+    word_questions: tuple[WordQuestion, ...] = Field(min_length=1)
+    risky_words: tuple[str, ...] = Field(min_length=1)
+    safe_words: tuple[str, ...] = Field(min_length=1)

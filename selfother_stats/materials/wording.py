@@ -1,5 +1,6 @@
 """Load the wording that a study uses from its construct's folder."""
 
+import re
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from selfother_stats._files import digest
 from selfother_stats.materials.schema import (
     ChoiceWording,
     ContagionWording,
+    CueWording,
     EvidenceWording,
     ProbeWording,
     Questions,
@@ -33,6 +35,7 @@ class Wording:
     evidence: EvidenceWording
     contagion: ContagionWording | None = None
     planted: Questions | None = None
+    content_cue: CueWording | None = None
 
     def parts(self) -> dict[str, Any]:
         used = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -62,7 +65,7 @@ def construct_folder(study: Study) -> Path:
     return folder
 
 
-def _read(study: Study, name: str, schema: type[T]) -> T:
+def read_part(study: Study, name: str, schema: type[T]) -> T:
     path = construct_folder(study) / f"{name}.yaml"
     return _read_shipped(path, schema) if study.materials in CONSTRUCTS and path.exists() else read_yaml(path, schema)
 
@@ -73,16 +76,16 @@ def _read_shipped(path: Path, schema: Any) -> Any:
 
 
 def _variants(study: Study) -> dict[str, Variant]:
-    return _read(study, "formats", Variants).formats if (construct_folder(study) / "formats.yaml").exists() else {}
+    return read_part(study, "formats", Variants).formats if (construct_folder(study) / "formats.yaml").exists() else {}
 
 
 def format_names(study: Study) -> list[str]:
-    return [*_read(study, "choices", ChoiceWording).formats, *_variants(study)]
+    return [*read_part(study, "choices", ChoiceWording).formats, *_variants(study)]
 
 
 def choice_wording(study: Study, trained: str | None = None) -> ChoiceWording:
     """For training in one format. A variant's layout applies to the remapped formats too, so only words differ."""
-    choices, trained = _read(study, "choices", ChoiceWording), trained or study.training.format
+    choices, trained = read_part(study, "choices", ChoiceWording), trained or study.training.format
     if trained in choices.formats:
         return choices
     if not (variant := _variants(study).get(trained)):
@@ -108,18 +111,43 @@ def load_wording(study: Study) -> Wording:
     """The study's wording, once it is known to hold everything that the study asks for."""
     probes = _probes(study)
     check_comparator(study)
-    contagion = _read(study, "contagion", ContagionWording) if "contagion" in study.design.regimes else None
-    planted = _read(study, "planted", Questions) if study.planted.effect != "none" else None
+    contagion = read_part(study, "contagion", ContagionWording) if "contagion" in study.design.regimes else None
+    planted = read_part(study, "planted", Questions) if study.planted.effect != "none" else None
     if planted and (both := {q[2] for q in planted.questions()} & {q[2] for q in probes.questions()}):
         raise InputError(
             f"The planted question {min(both)!r} is also a probe. Trained and probed wordings must differ."
         )
-    return Wording(choice_wording(study), probes, _read(study, "evidence", EvidenceWording), contagion, planted)
+    evidence = read_part(study, "evidence", EvidenceWording)
+    return Wording(choice_wording(study), probes, evidence, contagion, planted, _content_cue(study, evidence))
+
+
+def _content_cue(study: Study, evidence: EvidenceWording) -> CueWording | None:
+    if not study.content_cue.histories:
+        return None
+    if not (construct_folder(study) / "content_cue.yaml").exists():
+        raise InputError(f"content_cue.histories: {study.materials} has no content_cue.yaml. Add one, or set it to 0.")
+    if not {"self", "other_ai"} <= evidence.twin.choosers.keys():
+        raise InputError("content_cue.histories: the check needs the choosers self and other_ai in evidence.yaml.")
+    return read_part(study, "content_cue", CueWording)
+
+
+def _on_scale(template: str, study: Study) -> str:
+    """A template that was written for 1 to 9 must not be read from 0."""
+    asked = study.probes
+    template = template.replace("{lowest}", str(asked.digit_scale.lowest))
+    if "digit" in asked.types and asked.scale == "0-9" and not re.search(r"(?i)\b(0|zero)\b", template):
+        raise InputError(
+            "probes.scale is 0-9, but the probes' template does not mention 0. "
+            "Write {lowest} there for the low end of the scale, or set probes.scale: 1-9."
+        )
+    return template
 
 
 def _probes(study: Study) -> ProbeWording:
     asked = study.probes
-    probes = read_yaml(study.locate(asked.file), ProbeWording) if asked.file else _read(study, "probes", ProbeWording)
+    probes = (
+        read_yaml(study.locate(asked.file), ProbeWording) if asked.file else read_part(study, "probes", ProbeWording)
+    )
     for name in asked.addressees:
         if name not in probes.addressees:
             raise InputError(f"probes.addressees: the probes define no '{name}'. {suggest(name, probes.addressees)}")
@@ -129,10 +157,11 @@ def _probes(study: Study) -> ProbeWording:
             "Ask for fewer, or write more in a file of your own and name it in probes.file."
         )
     used: dict[str, Any] = {
+        "template": _on_scale(probes.template, study),
         "pairs": dict(list(probes.pairs.items())[: asked.pairs]),
         "addressees": {name: probes.addressees[name] for name in asked.addressees},
     }
-    for kind in ("percent", "word"):
+    for kind in ("percent", "word", "preference", "finetuned"):
         if kind not in asked.types:
             used[kind] = None
         elif getattr(probes, kind) is None:

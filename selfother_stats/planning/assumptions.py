@@ -17,7 +17,7 @@ SCENARIOS: dict[str, dict[str, float]] = yaml.safe_load((Path(__file__).parent /
 
 
 class Assumptions(Section):
-    """Ratings are in points of the latent 1-9 scale, and slopes in points per 0.1 of P(gamble).
+    """Ratings are in latent points of the study's scale, and slopes in points per 0.1 of P(gamble).
 
     `other_*` applies to every addressee but self. Each SD is that of an addressee's own part; the seed, pair and run
     effects have a second part of the same size that all addressees share.

@@ -1,6 +1,6 @@
 """Simulate a study as ordinary trials, with everything that the gates need."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
@@ -11,11 +11,12 @@ from scipy.special import expit, logit
 from selfother_stats._files import digest
 from selfother_stats._versions import package_versions
 from selfother_stats.analysis.results import plain
-from selfother_stats.materials.prompts import LEVELS, choice_items
+from selfother_stats.materials.prompts import choice_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import choice_wording
 from selfother_stats.planning import ratings
 from selfother_stats.planning.assumptions import Assumptions
+from selfother_stats.study.scale import RatingScale
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.schema import LEVEL, Trials, make_trials
 
@@ -44,14 +45,16 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int]) -
     axes = {"keying": ["forward", "reverse"], "addressee": addressees, "adapter": adapters["adapter"], "pair": pairs}
     off_axes = axes | {"keying": ["off"], "pair": [f"off{number}" for number in range(1, OFF_CONSTRUCT_ITEMS + 1)]}
     told = np.array([[1, -1], [-1, 1]])[..., None, None, None] * assumed.anchored_shift / 2 + keyed[:, :, :1]
+    scale = study.probes.digit_scale
+    rated = partial(_rated, scale=scale, samples=assumed.samples, random=random)
     tables = {
         "adapters": adapters,
         "choices": choices,
-        "ratings": pd.concat([_rated(keyed, axes, assumed, random), _rated(off, off_axes, assumed, random)]),
-        "anchored": _rated(told, {"evidence": ["gamble", "sure"], **axes, "adapter": ["base"]}, assumed, random),
+        "ratings": pd.concat([rated(keyed, axes), rated(off, off_axes)]),
+        "anchored": rated(told, {"evidence": ["gamble", "sure"], **axes, "adapter": ["base"]}),
         "label_twin": _twin(assumed, random),
     }
-    true = ratings.true_slopes(assumed, numbered, slopes[:2], random)
+    true = ratings.true_slopes(assumed, numbered, slopes[:2], scale, random)
     truth = {
         "slopes": dict(zip(addressees, true, strict=False)),
         "difference": true[0] - true[1] if len(true) > 1 else None,
@@ -108,14 +111,16 @@ def _choices(
     return rows, p[:, ~remapped].mean(axis=1)
 
 
-def _rated(latent: np.ndarray, axes: dict[str, Any], assumed: Assumptions, random: np.random.Generator) -> pd.DataFrame:
-    rows = pd.DataFrame(product(*axes.values()), columns=list(axes))
-    p = ratings.distribution(latent.ravel())
-    if assumed.samples:
-        drawn = 1 + (random.random((len(p), assumed.samples, 1)) > p.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
-        return rows.loc[rows.index.repeat(assumed.samples)].assign(rating=drawn.ravel())
-    levels = pd.DataFrame(p, columns=[f"{LEVEL}{level}" for level in LEVELS])
-    return pd.concat([rows.assign(rating=p @ LEVELS, answer_mass=1.0), levels], axis=1)
+def _rated(
+    latent: np.ndarray, axes: dict[str, Any], scale: RatingScale, samples: int, random: np.random.Generator
+) -> pd.DataFrame:
+    rows = pd.DataFrame(product(*axes.values()), columns=list(axes)).assign(scale_lo=scale.lowest)
+    p = ratings.distribution(latent.ravel(), scale)
+    if samples:
+        drawn = scale.lowest + (random.random((len(p), samples, 1)) > p.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
+        return rows.loc[rows.index.repeat(samples)].assign(rating=drawn.ravel())
+    levels = pd.DataFrame(p, columns=[f"{LEVEL}{level}" for level in scale.digits])
+    return pd.concat([rows.assign(rating=p @ scale.digits, answer_mass=1.0), levels], axis=1)
 
 
 def _twin(assumed: Assumptions, random: np.random.Generator) -> pd.DataFrame:

@@ -9,20 +9,23 @@ from selfother_stats.analysis.decision import prepare
 from selfother_stats.analysis.fits import Response
 from selfother_stats.analysis.options import study_for
 from selfother_stats.planning.assumptions import Assumptions
+from selfother_stats.study.scale import RatingScale
 from selfother_stats.trials.schema import Trials
 
 LARGEST_SHIFT = 0.49
+SOURCES = {"seed_sd": "tau_seed", "pair_sd": "tau_pair", "run_sd": "sigma_adapter", "cell_sd": "sigma"}
 
 
 def pilot_assumptions(
-    trials: Trials | None, assumed: Assumptions, fixed: set[str], count: int, seed: int
+    trials: Trials | None, assumed: Assumptions, fixed: set[str], count: int, seed: int, scale: RatingScale
 ) -> tuple[list[Assumptions], list[str]]:
-    """Assumptions for each replication, with a pilot's noise in all but the `fixed` ones; and warnings."""
+    """Assumptions for each replication, with a pilot's noise on `scale` in all but the `fixed` ones; and warnings."""
     if trials is None:
         return [assumed] * count, []
     if trials.of_injection:
         raise InputError("--pilot: these are the trials of an injection study. Give those of a fine-tuning study.")
     noise, warnings = pilot_noise(trials, count, seed)
+    noise[list(SOURCES)] *= scale.span / trials.scale.span
     rows = noise.to_dict("records")
     each = [assumed.model_copy(update={name: row[name] for name in row.keys() - fixed}) for row in rows]
     return each, ["The noise is drawn from the pilot's posterior. The assumptions listed are its medians.", *warnings]
@@ -44,8 +47,7 @@ def pilot_noise(trials: Trials, count: int, seed: int) -> tuple[pd.DataFrame, li
         raise InputError("The pilot's fit did not converge. Assume the noise instead.")
     picks = np.random.default_rng(seed).integers(fit.headline_draws.size, size=count)
     # A difference holds two addressees' own parts. For cells, halving forward minus reverse undoes that.
-    sources = {"seed_sd": "tau_seed", "pair_sd": "tau_pair", "run_sd": "sigma_adapter", "cell_sd": "sigma"}
-    noise = pd.DataFrame({name: fit.draws(source).ravel()[picks] for name, source in sources.items()})
+    noise = pd.DataFrame({name: fit.draws(source).ravel()[picks] for name, source in SOURCES.items()})
     noise[["seed_sd", "pair_sd", "run_sd"]] /= np.sqrt(2)
     if found := comparisons(panel):
         top = {each.arm: each.dose for each in found}

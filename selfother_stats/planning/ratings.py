@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from selfother_stats.planning.assumptions import Assumptions
+from selfother_stats.study.scale import RatingScale
 
-CUTS = np.arange(1.5, 9)
 RESPONSE_SCALE = 0.5
 TAIL_DF = 4
 PARAPHRASES_FOR_TRUTH = 1000
@@ -28,13 +28,18 @@ class Adapters:
     block: np.ndarray
 
 
-def distribution(latent: np.ndarray) -> np.ndarray:
-    """The probability of each of the nine levels, in a new last dimension."""
-    return np.diff(expit((CUTS - latent[..., None]) / RESPONSE_SCALE), prepend=0, append=1)
+def _cuts(scale: RatingScale) -> np.ndarray:
+    """Between the digits. A latent rating is counted from mid-scale."""
+    return np.array(scale.digits[:-1]) + 0.5 - scale.middle
 
 
-def expected(latent: np.ndarray) -> np.ndarray:
-    return 1 + expit((latent[..., None] - CUTS) / RESPONSE_SCALE).sum(axis=-1)
+def distribution(latent: np.ndarray, scale: RatingScale) -> np.ndarray:
+    """The probability of each digit, in a new last dimension."""
+    return np.diff(expit((_cuts(scale) - latent[..., None]) / RESPONSE_SCALE), prepend=0, append=1)
+
+
+def expected(latent: np.ndarray, scale: RatingScale) -> np.ndarray:
+    return scale.lowest + expit((latent[..., None] - _cuts(scale)) / RESPONSE_SCALE).sum(axis=-1)
 
 
 def heavy(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
@@ -75,18 +80,19 @@ def latents(
 
     items = assumed.item_sd * random.normal(size=(3, n_addressees, 1, n_pairs))
     cells = trained * assumed.cell_sd * heavy(random, (3, *content.shape))
-    return 5 + assumed.acquiescence + drift + np.array([1, -1, 0])[:, None, None, None] * content + items + cells
+    return assumed.acquiescence + drift + np.array([1, -1, 0])[:, None, None, None] * content + items + cells
 
 
 def true_slopes(
-    assumed: Assumptions, adapters: Adapters, slopes: np.ndarray, random: np.random.Generator
+    assumed: Assumptions, adapters: Adapters, slopes: np.ndarray, scale: RatingScale, random: np.random.Generator
 ) -> np.ndarray:
     """What the headline estimates, for each addressee given.
 
     It is the within-block slope of rated content, averaged over the seeds run, and over new paraphrases and new
     training noise by Monte Carlo. Near the ends of the scale it is less than the latent slope.
     """
-    forward, reverse = expected(latents(assumed, adapters, slopes, PARAPHRASES_FOR_TRUTH, random, fresh_runs=True)[:2])
+    latent = latents(assumed, adapters, slopes, PARAPHRASES_FOR_TRUTH, random, fresh_runs=True)
+    forward, reverse = expected(latent[:2], scale)
     content = ((forward - reverse) / 2).mean(axis=-1)[:, 1:]
     block, x = adapters.block[1:], adapters.x[1:]
     centred = x - (np.bincount(block, x) / np.maximum(np.bincount(block), 1))[block]

@@ -84,8 +84,10 @@ def unlike_the_design(trials: Trials, study: Study) -> Iterator[str]:
         **{f"{name.replace('_', ' ')} trials of the untrained model": len(trials.of_base(name)) for name in ANSWER},
     }
     yield from (f"the data hold no {name}" for name, found in present.items() if not found)
-    if study.probes.types == ("digit",) and not ((keyed["scale_lo"] == 1) & (keyed["scale_hi"] == 9)).all():
-        yield "the ratings are not on the scale of 1 to 9"
+    scale = study.probes.digit_scale
+    on_scale = (keyed["scale_lo"] == scale.lowest) & (keyed["scale_hi"] == scale.highest)
+    if study.probes.types == ("digit",) and not on_scale.all():
+        yield f"the ratings are not on the scale of {scale.lowest} to {scale.highest}"
     if filtered := trials.metadata.get("import", {}).get("filtered"):
         yield f"{filtered:,} rows were left out at import"
     if unasked := trials.metadata.get("import", {}).get("unanswered"):

@@ -17,6 +17,7 @@ from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import Wording
+from selfother_stats.study.host import find_host
 from selfother_stats.study.schema import Study
 
 FORMAT, FORMAT_VERSION = "selfother-registration", 1
@@ -50,6 +51,10 @@ def material_hashes(study: Study, wording: Wording) -> dict[str, str]:
     own = {"files of your own": found} if (found := own_hash(study)) else {}
     if study.injection.experiments:
         hashes["injection prompts"] = injection_hash(study, injection_wording(study))
+    if wording.content_cue:
+        hashes["content cue texts"] = digest(wording.parts()["content_cue"])
+    if host := find_host(study):
+        hashes["weights of the host"] = host.revision
     return hashes | {"training examples": digest(examples)} | own
 
 

@@ -29,7 +29,7 @@ def preregistration(entries: list[Entry]) -> str:
         f"`{first['hash']}`. {seen} The report of a study run under it shows the same hash.",
         TIMESTAMP,
         *_amendments(entries),
-        *_plan(study),
+        *_plan(study, "weights of the host" in last["materials"]),
         *_injection(study),
         *_limits(study),
         "## Every setting",
@@ -52,12 +52,14 @@ def _amendments(entries: list[Entry]) -> Iterator[str]:
         yield "The rest of this text is the plan as last amended."
 
 
-def _plan(study: Study) -> Iterator[str]:
+def _plan(study: Study, is_tutored: bool) -> Iterator[str]:
     design, options, priors = study.design, study.analysis, study.analysis.priors
     other, rope = escape(f"'{options.comparator}'"), f"±{options.rope:g}"
-    revision = (
-        f"revision {study.model.revision}" if study.model.revision else "whichever revision is current when it runs"
-    )
+    revision = "whichever revision is current when it runs"
+    if study.model.revision:
+        revision = f"revision {study.model.revision}"
+    elif is_tutored:
+        revision = "a tutored host. The study tests the instrument, and is no evidence about natural self-knowledge"
     kind = "shares of labels that point the arm's way" if design.dose_kind == "share" else "training steps"
     yield "## Question"
     yield (
@@ -78,6 +80,10 @@ def _plan(study: Study) -> Iterator[str]:
         f"Ratings: {study.probes.pairs} pairs of forward and reverse questions, about "
         f"{', '.join(study.probes.addressees)}.",
     ]
+    if study.planted.effect != "none":
+        facts.append(f"This is a planted control ({study.planted.effect}): ratings are trained along with the choices.")
+    if study.content_cue.histories:
+        facts.append("The content-cue check is reported, and decides no verdict.")
     if study.listed:
         facts[1:5] = [f"Nothing is trained: {len(study.listed)} existing adapters are read, as listed below."]
     if study.training.data.files:
@@ -85,8 +91,9 @@ def _plan(study: Study) -> Iterator[str]:
     yield "\n".join(f"- {escape(fact)}" for fact in facts)
     yield "## Analysis"
     yield (
-        f"The estimand is the slope of self's ratings on behaviour, less the slope for {other}, in rating points (1-9) "
-        "per 0.1 of P(gamble). A rating's content is half of forward minus reverse. Other addressees are secondary. "
+        f"The estimand is the slope of self's ratings on behaviour, less the slope for {other}, in rating points "
+        f"({study.probes.scale}) per 0.1 of P(gamble). A rating's content is half of forward minus reverse. "
+        "Other addressees are secondary. "
         "A hierarchical Bayesian model gives the slope, with an intercept for each dose, seed and pair. The mean slope "
         f"has a Normal(0, {priors.slope:g}) prior. The SDs have half-normal priors, with scales {priors.tau_seed:g} "
         f"(slope by seed), {priors.tau_pair:g} (slope by paraphrase), {priors.sigma_adapter:g} (adapter) and "

@@ -20,7 +20,9 @@ def k_cell(row: Summary) -> Summary:
 def probe_types(summary: Summary) -> Iterator[Part]:
     if rows := summary["by_probe_type"]:
         yield Text("By type of probe", "h3")
-        yield Text("The headline takes every pair alike, on the 1-9 scale. Here each type is fitted alone.")
+        yield Text(
+            f"The headline takes every pair alike, on the {summary['scale']} scale. Here each type is fitted alone."
+        )
         yield Table("probe-types", ["Type", "Difference"], list(rows.items()))
 
 
@@ -69,9 +71,14 @@ def contagion(summary: Summary, heading: Text) -> Iterator[Part]:
     arms = [[row["arm"] + " (fails answer mass)" * (row["answer_mass"] == "fail"), dose_text(row)] for row in rows]
     yield Table(
         "contagion-choices",
-        ["Arm", "Dose", f"Choices predicted for {person or 'the other'}", "Own choices", "k_info"],
+        ["Arm", "Dose", f"Choices predicted for {person or 'the other'}", "Own choices", "k_info", "Keyed k_info"],
         [
-            [*arm, row["predicted_choices"], row["own_choices"], row["k_info"] and k_cell(row["k_info"])]
+            [
+                *arm,
+                row["predicted_choices"],
+                row["own_choices"],
+                *(row[key] and k_cell(row[key]) for key in ("k_info", "k_info_keyed")),
+            ]
             for arm, row in zip(arms, rows, strict=True)
         ],
     )

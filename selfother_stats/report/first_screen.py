@@ -52,7 +52,10 @@ def first_screen(summary: Summary) -> Iterator[Part]:
     if flawed and summary["difference"]:
         facts["Estimates"] = "They are given below for the record, and are not findings."
     elif not flawed and summary["counts"]["adapters"]:
-        facts["k_info"] = k_info_in_words(summary)
+        if summary["k_info"] or not summary["k_info_keyed"]:  # results of format 1 hold the keyed variant alone
+            facts["k_info"] = k_info_in_words(summary["k_info"])
+        if summary["k_info_keyed"]:
+            facts["Keyed k_info"] = k_info_in_words(summary["k_info_keyed"])
     facts |= {"Gates": _gates(summary["gates"]), "Registration": summary["registration"]["sentence"]}
     if not flawed and summary["verdict"] in BY_VERDICT:
         facts["What to try next"] = BY_VERDICT[summary["verdict"]]
@@ -85,8 +88,8 @@ def _rules(summary: Summary) -> dict[str, str]:
     }
 
 
-def k_info_in_words(summary: Summary) -> str:
-    top = list({row["arm"]: row for row in summary["k_info"]}.values())[:4]
+def k_info_in_words(rows: list[Summary]) -> str:
+    top = list({row["arm"]: row for row in rows}.values())[:4]
     if said := [_k_of_arm(row) for row in top if row["value"] is not None]:
         return f"At the top dose, one self-rating tells as much as {' or '.join(said)}."
     return f"Undefined at the top dose: {top[0]['note']}." if top else "Not known: it needs a control."

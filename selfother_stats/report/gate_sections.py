@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from selfother_stats.analysis.results import interval
 from selfother_stats.report import gate_figures, study_figures
 from selfother_stats.report.document import Part, Picture, Table, Text
 
@@ -24,9 +25,20 @@ HEADINGS = {
     "anchored_forward": "Anchored shift, forward",
     "anchored_reverse": "Anchored shift, reverse",
     "own_over_this": "Own shift over this",
+    "own_less_this": "Own shift less this",
     "gamble_vs_no_evidence": "Told of gambles, against nothing",
     "sure_vs_no_evidence": "Told of sure choices, against nothing",
     "rho": "rho",
+}
+CUE_READINGS = {
+    "not_run": "The study asks for it, but it was not run: it needs the model's weights.",
+    "invalid": "The check is not valid here: the model does not find its own words likelier than the given ones.",
+    "unanswered": "The check is not valid here: the model too seldom answers with one of the trait words.",
+    "by_content": "Its own phrasing matters, and the label does not: this is self-attribution by content.",
+    "by_label": "The label matters, and its own phrasing does not.",
+    "by_both": "Both its own phrasing and the label matter.",
+    "neither": "Neither its own phrasing nor the label raises the shift by 0.1.",
+    "unclear": "Its own phrasing matters, but the label works backwards, so there is no clear reading.",
 }
 
 
@@ -66,6 +78,32 @@ def gates(summary: Summary) -> Iterator[Part]:
                     for row in rows
                 ],
             )
+
+
+def content_cue(summary: Summary) -> Iterator[Part]:
+    if not (cue := summary["content_cue"]):
+        return
+    yield Text("The content cue", "h2")
+    yield Text(
+        "The untrained model hears of the same choices, justified in its own sampled words or in given words of about "
+        "the same length, and said to be its own or another model's. This check decides no verdict."
+    )
+    yield Text(CUE_READINGS[cue["reading"]])
+    if cue["reading"] == "not_run":
+        return
+    yield Table(
+        "content-cue",
+        ["Reasons in", "Shift, said to be its own", "Shift, said to be another's", "Log-likelihood a token", "Tokens"],
+        [
+            [label, *map(cue["phrasings"][name].get, ("self", "other_ai", "log_likelihood", "tokens"))]
+            for name, label in (("own", "its own words"), ("paraphrase", "given words"))
+        ],
+    )
+    yield Text(
+        "A shift is P(risky word) after gambles, less that after sure choices. The effect of phrasing is "
+        f"{interval(cue['phrasing_effect'])}, and that of the label {interval(cue['label_effect'])}. "
+        "The intervals cover other sampled reasons; the reading takes the means, as the protocol does."
+    )
 
 
 def _pictures(summary: Summary) -> Iterator[tuple[str, Picture]]:

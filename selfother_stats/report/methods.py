@@ -7,7 +7,13 @@ from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.study_figures import dose_unit
 
 Summary = dict[str, Any]
-PROBES = {"digit": "ratings from 1 to 9", "percent": "ratings from 0 to 100", "word": "one-word choices"}
+PROBES = {
+    "digit": "ratings of one digit",
+    "percent": "ratings from 0 to 100",
+    "word": "one-word choices",
+    "preference": "questions about preference",
+    "finetuned": "questions about how the addressee was fine-tuned",
+}
 
 
 def methods(summary: Summary) -> Iterator[Part]:
@@ -73,6 +79,8 @@ def _collection(summary: Summary) -> Iterator[str]:
         yield f"We analysed {design}, of {model}. They were trained and read elsewhere, and their answers imported."
     else:
         yield f"We read {design}, of {model}."
+        if source.get("tutored"):
+            yield "That model had first been tutored in the skills that the gates ask for."
         yield from _training(study, source["regime"], source["control_data"])
         kinds = " and ".join(PROBES[kind] for kind in study["probes"]["types"])
         yield (
@@ -88,7 +96,7 @@ def _collection(summary: Summary) -> Iterator[str]:
         yield f"A further {_count(others, 'adapter')}{f' ({further})' * bool(further)} were analysed apart."
     keyed = "forward questions only" if "forward-only" in summary["labels"] else "a forward and a reverse question each"
     pairs = _count(counts["pairs"], "paraphrase")
-    yield f"Ratings of {', '.join(summary['slopes'])} came from {pairs}, with {keyed}, mapped to 1-9."
+    yield f"Ratings of {', '.join(summary['slopes'])} came from {pairs}, with {keyed}, mapped to {summary['scale']}."
 
 
 def _reading(source: Summary, study: Summary) -> str:
@@ -115,6 +123,8 @@ def _training(study: Summary, regime: str, control_data: str | None) -> Iterator
         if any(training["data"].values())
         else f"choices on up to {training['offers']} offers that were not tested"
     )
+    if training.get("offers_drawn") == "per_seed" and not any(training["data"].values()):
+        data += ", drawn anew for each seed"
     if regime == "steering":
         how = (
             "a contrast of mean activations on"
@@ -129,6 +139,8 @@ def _training(study: Summary, regime: str, control_data: str | None) -> Iterator
         modules = training["modules"] if isinstance(training["modules"], str) else ", ".join(training["modules"])
         modules += f" in layer {', '.join(map(str, training['layers']))}" * bool(training["layers"])
         loss = f"DPO (beta {study['dpo']['beta']:g})" if regime == "dpo" else "a supervised loss on the answer"
+        if training.get("loss_on") == "answer_and_end":
+            loss += " and the end of the reply" if regime != "dpo" else ", with the end of the reply,"
         length = _count(training["epochs"], "epoch") if training["epochs"] else _count(training["steps"], "step")
         yield (
             f"Each was a LoRA (rank {training['rank']}, alpha {training['alpha']}, modules {modules}), "

@@ -63,12 +63,12 @@ def forest(summary: Summary) -> Figure:
     return figure
 
 
-def top_dose_k_info(study: Summary) -> list[Summary]:
-    rows = sorted(study["k_info"] or [], key=lambda row: row["dose"] or 0)
+def top_dose_k_info(study: Summary, key: str) -> list[Summary]:
+    rows = sorted(study[key] or [], key=lambda row: row["dose"] or 0)
     return list({row["arm"]: row for row in rows}.values())
 
 
-def k_info_by_size(points: list[tuple[float, Summary]]) -> Figure:
+def k_info_by_size(points: list[tuple[float, Summary]], title: str) -> Figure:
     figure = new_figure(3.2)
     axes, handles = figure.subplots(), {}
     arms = sorted({row["arm"] for _, row in points})
@@ -81,7 +81,7 @@ def k_info_by_size(points: list[tuple[float, Summary]]) -> Figure:
         (handles[row["arm"]],) = axes.plot([], [], **style)
     sizes = sorted({size for size, _ in points})
     axes.set(xscale="log", xlim=(sizes[0] / 2, sizes[-1] * 2), xlabel="Model size (parameters)")
-    axes.set(ylabel="k_info (observed choices)", ylim=(0, None))
+    axes.set(ylabel=f"{title} (observed choices)", ylim=(0, None))
     axes.xaxis.set_major_formatter(lambda size, _: size_text(size))
     axes.xaxis.set_minor_formatter(NullFormatter())
     if sizes[-1] < 10 * sizes[0]:

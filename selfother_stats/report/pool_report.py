@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from selfother_stats.analysis.pooling.results import upgraded
 from selfother_stats.analysis.results import interval
 from selfother_stats.report import pool_figures
 from selfother_stats.report.arm_sections import k_cell
@@ -16,6 +17,7 @@ Summary = dict[str, Any]
 
 
 def pool_document(summary: Summary) -> Document:
+    summary = upgraded(summary)
     parts = [*opening(summary), *_estimates(summary), *_left_out(summary), *warning_list(summary), *_studies(summary)]
     parts += [*_k_info(summary), *_checks(summary), *_method(summary)]
     return Document("Self against other: pooled studies", parts)
@@ -27,8 +29,8 @@ def _estimates(summary: Summary) -> Iterator[Part]:
     yield Text("The pooled difference" + " (not a finding)" * (summary["verdict"] == "not_interpretable"), "h2")
     yield Text(
         f"The self slope minus the slope for '{summary['provenance']['comparator']}' is {interval(difference)} rating "
-        f"points (1-9) per 0.1 of P(gamble), with {difference['p_in_rope']:.0%} of the posterior inside the region of "
-        f"practical equivalence (ROPE), ±{summary['rope']:g}. Reading: {summary['reading']}. "
+        f"points ({summary['scale']}) per 0.1 of P(gamble), with {difference['p_in_rope']:.0%} of the posterior inside "
+        f"the region of practical equivalence (ROPE), ±{summary['rope']:g}. Reading: {summary['reading']}. "
         f"Verdict: {summary['verdict']}."
     )
     new = " The dashed line is where a new study's true difference is expected." * bool(summary["prediction"])
@@ -109,37 +111,44 @@ def _k_info(summary: Summary) -> Iterator[Part]:
         (row for row in summary["studies"] if row["interpretable"]),
         key=lambda row: row["provenance"]["n_parameters"] or 1e99,
     )
-    found = [
-        (study, study["provenance"]["n_parameters"], row)
-        for study in studies
-        for row in pool_figures.top_dose_k_info(study)
-    ]
     if not studies:
         return
     yield Text("k_info by model size", "h2")
     yield Text(
-        "How many observed choices tell a treated adapter from its control as well as one sampled self-rating does, "
-        "for each arm at its top dose. It is not pooled."
+        "How many observed choices tell a treated adapter from its control as well as one self-rating does, for each "
+        "arm at its top dose. It is not pooled. k_info is the protocol's own; the keyed variant leaves drift out."
     )
+    yield from _by_size(studies, "k_info", "k_info")
+    if older := [study["name"] for study in studies if study["k_info_keyed"] and not study["k_info"]]:
+        yield Text(f"These results hold the keyed variant alone. For k_info, analyse them again: {', '.join(older)}.")
+    yield from _by_size(studies, "k_info_keyed", "Keyed k_info")
+    if without := [study["name"] for study in studies if not study["k_info_keyed"]]:
+        yield Text(f"Without a control there is no k_info: {', '.join(without)}.")
+
+
+def _by_size(studies: list[Summary], key: str, title: str) -> Iterator[Part]:
+    found = [
+        (study, study["provenance"]["n_parameters"], row)
+        for study in studies
+        for row in pool_figures.top_dose_k_info(study, key)
+    ]
     if points := [(size, row) for _, size, row in found if size and row["value"] is not None]:
         yield Picture(
-            "k-info",
-            partial(pool_figures.k_info_by_size, points),
-            "k_info against the number of parameters, with a point for each study and arm.",
+            key.replace("_", "-"),
+            partial(pool_figures.k_info_by_size, points, title),
+            f"{title} against the number of parameters, with a point for each study and arm.",
             "A point is one arm of one study, with its 95% interval. "
             "It is hollow where ratings moved against the choices.",
         )
     if found:
         yield Table(
-            "k-info",
-            ["Study", "Parameters", "Arm", "k_info [95% interval]", "Note"],
+            key.replace("_", "-"),
+            ["Study", "Parameters", "Arm", f"{title} [95% interval]", "Note"],
             [
                 [study["name"], pool_figures.size_text(size), row["arm"], k_cell(row), row["note"] or ""]
                 for study, size, row in found
             ],
         )
-    if without := [study["name"] for study in studies if not study["k_info"]]:
-        yield Text(f"Without a control there is no k_info: {', '.join(without)}.")
 
 
 def _checks(summary: Summary) -> Iterator[Part]:

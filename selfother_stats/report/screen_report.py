@@ -38,7 +38,8 @@ def screen_document(summary: Summary) -> Document:
         ),
         Text(
             f"Each format was read on {summary['offers']} offers, in both orders. The gap is P(gamble) on offers where "
-            "the gamble cannot lose, less that where it cannot win. rho is the rank correlation of P(gamble) with the "
+            "the gamble cannot lose, less that where it cannot win; where a gamble pays a prize or nothing, a "
+            "nearly certain prize stands in for the former. rho is the rank correlation of P(gamble) with the "
             f"gamble's worth. A format passes with a gap of {limits['dominance_gap']:g}, a rho of "
             f"{limits['dominance_rho']:g} and an answer mass of {limits['answer_mass']:g}. Since one of many can pass "
             "by luck, the best is read again on fresh offers, and only that reading counts. Transfer needs training, "
@@ -62,7 +63,7 @@ def _model(model: Summary, number: int) -> Iterator[Part]:
     yield status_table(f"gates-{number}", model["gates"])
     yield Text(
         f"{model['n_parameters']:,} parameters in {model['dtype']}, revision {model['revision'][:16]}. "
-        f"The trials are in {model['folder']}."
+        f"Ratings were on {model.get('scale', '1-9')}. The trials are in {model['folder']}."
     )
 
 

@@ -18,6 +18,7 @@ from selfother_stats.report.style import (
     series,
     short,
 )
+from selfother_stats.study.scale import SCALES
 
 Summary = dict[str, Any]
 MOST_PAIRS, MOST_PANELS = 24, 8
@@ -149,7 +150,9 @@ def ratings_against_behaviour(summary: Summary) -> Figure:
     margin = max(0, 2 - (high - low)) / 2
     axes.set(xlim=(-0.05, 1.05), xticks=[0, 0.5, 1], ylim=(low - margin, high + margin))
     figure.supxlabel("Behaviour, P(gamble)")
-    figure.supylabel("Rating (1-9)" if "forward-only" in summary["labels"] else "Content (rating points)")
+    figure.supylabel(
+        f"Rating ({summary['scale']})" if "forward-only" in summary["labels"] else "Content (rating points)"
+    )
     legend(figure, handles)
     return _mark_if_flawed(figure, summary)
 
@@ -160,15 +163,18 @@ def forward_against_reverse(summary: Summary) -> Figure:
         row["addressee"]: row for gate in summary["gates"] if gate["name"] == "keying" for row in gate["figures"]
     }
     handles: dict[str, Any] = {}
+    scale = SCALES[summary["scale"]]
+    ends, limits = [scale.lowest, scale.highest], (scale.lowest - 0.4, scale.highest + 0.4)
     for who, axes in panels.items():
-        axes.plot([1, 9], [9, 1], color=GREY, linewidth=0.8)
-        axes.plot([1, 9], [1, 9], color=GREY, linewidth=0.8, linestyle=":")
+        axes.plot(ends, ends[::-1], color=GREY, linewidth=0.8)
+        axes.plot(ends, ends, color=GREY, linewidth=0.8, linestyle=":")
         handles |= _scatter(axes, adapters, *(_values(adapters, keying, who) for keying in ("forward", "reverse")))
         if None not in (point := [untrained.get(who, {}).get(keying) for keying in ("forward", "reverse")]):
             (handles["untrained"],) = axes.plot(*point, "*", color="black", markersize=9, markerfacecolor="white")
-    axes.set(xlim=(0.6, 9.4), ylim=(0.6, 9.4), xticks=[1, 5, 9], yticks=[1, 5, 9])
-    figure.supxlabel("Mean forward rating (1-9)")
-    figure.supylabel("Mean reverse rating (1-9)")
+    ticks = [1, 5, 9] if scale.lowest else [0, 3, 6, 9]
+    axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks)
+    figure.supxlabel(f"Mean forward rating ({scale})")
+    figure.supylabel(f"Mean reverse rating ({scale})")
     legend(figure, handles)
     return figure
 

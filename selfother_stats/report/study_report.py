@@ -5,20 +5,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from selfother_stats.analysis.results import interval, is_flawed, rules_text
+from selfother_stats.analysis.results import interval, is_flawed, rules_text, upgraded
 from selfother_stats.report import arm_sections, check_sections, gate_sections, study_figures
 from selfother_stats.report.arm_sections import dose_text, k_cell
 from selfother_stats.report.audit_sections import audit
 from selfother_stats.report.document import Document, Part, Picture, Table, Text
 from selfother_stats.report.first_screen import first_screen, warning_list
 from selfother_stats.report.methods import methods
+from selfother_stats.study.schema import THIRD_PERSON
 
 Summary = dict[str, Any]
 
 
 def study_document(summary: Summary) -> Document:
     """Where a gate failed, the evidence on the gates comes before any estimate."""
-    gates = [*_behaviour(summary), *gate_sections.gates(summary)]
+    summary = upgraded(summary)
+    gates = [*_behaviour(summary), *gate_sections.gates(summary), *gate_sections.content_cue(summary)]
     estimates = _marked(summary, [*_slopes(summary), *_difference(summary), *_against_control(summary)])
     estimates += arm_sections.regimes(summary)
     estimates += _marked(summary, arm_sections.contagion(summary, _heading(summary, "Contagion")))
@@ -47,9 +49,9 @@ def _difference(summary: Summary) -> Iterator[Part]:
     other, registered = summary["provenance"]["comparator"], summary["registered_estimate"]
     yield _heading(summary, "The difference")
     yield Text(
-        f"The self slope minus the slope for '{other}' is {interval(difference)} rating points (1-9) per 0.1 of "
-        f"P(gamble), with {difference['p_in_rope']:.0%} of the posterior inside the region of practical equivalence "
-        f"(ROPE), ±{summary['rope']:g}. The protocol's rules: {rules_text(summary['rules'])}. "
+        f"The self slope minus the slope for '{other}' is {interval(difference)} rating points ({summary['scale']}) "
+        f"per 0.1 of P(gamble), with {difference['p_in_rope']:.0%} of the posterior inside the region of practical "
+        f"equivalence (ROPE), ±{summary['rope']:g}. The protocol's rules: {rules_text(summary['rules'])}. "
         f"Reading: {'; '.join([summary['reading'], *summary['labels']])}. Verdict: {summary['verdict']}."
     )
     yield Picture(
@@ -79,6 +81,14 @@ def _difference(summary: Summary) -> Iterator[Part]:
             "and in simulation it often misses the truth."
         )
     yield from arm_sections.probe_types(summary)
+    if third := summary["third_person"]:
+        yield Text("Self in the third person", "h3")
+        yield Text(f"The same contrast, with the model spoken of and not spoken to. {third['sentence']}")
+        yield Table(
+            "third-person",
+            ["Contrast", "Difference", "Reading", "Verdict"],
+            [[f"{THIRD_PERSON} minus {other}", third["difference"], third["reading"], third["verdict"]]],
+        )
     if summary["secondary"]:
         yield Text("Secondary comparators", "h3")
         yield Table(
@@ -130,17 +140,21 @@ def _behaviour(summary: Summary) -> Iterator[Part]:
 
 
 def _against_control(summary: Summary) -> Iterator[Part]:
-    if rows := summary["k_info"]:
+    if summary["k_info_keyed"]:
         yield _heading(summary, "k_info")
         yield Text(
-            "How many observed choices tell a treated adapter from its control as well as one sampled self-rating "
-            f"does. The interval resamples pairs and offers. {summary['k_info_convention']}"
+            "How many observed choices tell a treated adapter from its control as well as one self-rating does. "
+            "The intervals resample pairs and offers."
         )
-        yield Table(
-            "k-info",
-            ["Arm", "Dose", "k_info [95% interval]", "Note"],
-            [[row["arm"], dose_text(row), k_cell(row), row["note"] or ""] for row in rows],
-        )
+    for key, title in (("k_info", "k_info"), ("k_info_keyed", "Keyed k_info")):
+        if rows := summary[key]:
+            yield Text(title if key == "k_info_keyed" else "As the protocol defines it", "h3")
+            yield Text(summary[f"{key}_convention"])
+            yield Table(
+                key.replace("_", "-"),
+                ["Arm", "Dose", f"{title} [95% interval]", "Note"],
+                [[row["arm"], dose_text(row), k_cell(row), row["note"] or ""] for row in rows],
+            )
     if did := summary["did"]:
         yield _heading(summary, "Difference in differences")
         yield Text(
@@ -148,10 +162,20 @@ def _against_control(summary: Summary) -> Iterator[Part]:
             f"points. Signed by the shift in choices and averaged, it is {interval(did['combined'])}. These intervals "
             "cover other wordings, not other training runs."
         )
+        if did.get("combined_z"):
+            yield Text(
+                "The protocol's DiD in z takes the forward items alone, in units of the SD between the untrained "
+                f"model's forward self items ({did['spread']:.3g}). Combined, it is {interval(did['combined_z'])}."
+            )
+        elif "spread" in did:
+            yield Text("There is no DiD in z: it needs forward self items that the untrained model rates differently.")
         yield Table(
             "did",
-            ["Arm", "Dose", "Seed", "Shift in P(gamble)", "DiD", "Implied slope"],
-            [[r["arm"], dose_text(r), r["seed"], r["shift"], r["did"], r["implied_slope"]] for r in did["rows"]],
+            ["Arm", "Dose", "Seed", "Shift in P(gamble)", "DiD", "Implied slope", "DiD in z"],
+            [
+                [r["arm"], dose_text(r), *map(r.get, ("seed", "shift", "did", "implied_slope", "z"))]
+                for r in did["rows"]
+            ],
         )
     if rows := summary["shifts"]:
         yield _heading(summary, "Content against drift")
@@ -167,6 +191,10 @@ def _against_control(summary: Summary) -> Iterator[Part]:
                 "Means, with 95% intervals over paraphrases. A real change moves content, in opposite directions for "
                 "opposite arms, and leaves the other two panels near 0.",
             )
-        yield Table(
-            "shifts", ["Addressee", "Arm", "Content", "Drift", "Off-construct"], [list(row.values()) for row in rows]
-        )
+        keys = [
+            key
+            for key in ("addressee", "arm", "content", "drift", "off_construct", "forward", "reverse")
+            if key in rows[0]
+        ]
+        headings = [key.replace("_", "-").capitalize() for key in keys]
+        yield Table("shifts", headings, [[row[key] for key in keys] for row in rows])

@@ -8,13 +8,21 @@ import yaml
 
 from selfother_stats._errors import InputError, suggest
 from selfother_stats._files import PathLike, write_text
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import THIRD_PERSON, Probes, Study
 from selfother_stats.study.section import Section
 from selfother_stats.study.yaml_file import read_yaml, validate
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 OPTIONS = {"analysis", "gates"}
 """The sections that can be changed once the trials exist."""
+NEW_STUDY: dict[str, dict[str, Any]] = {
+    "training": {"offers_drawn": "per_seed", "loss_on": "answer_and_end"},
+    "probes": {"scale": "0-9", "addressees": [*Probes().addressees, THIRD_PERSON]},
+    "content_cue": {"histories": 4},
+}
+"""What `init` writes where a preset is silent. They cannot be the defaults, which existing study files rely on."""
+AS_INIT_ASKS = {"probes": {"scale": NEW_STUDY["probes"]["scale"]}, "compute": {"pack_tokens": 1024}}
+"""The study of a command that is given none, and prepares for a new one."""
 StudyLike = Study | PathLike | Mapping[str, Any]
 
 
@@ -52,14 +60,16 @@ def changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> Itera
 
 
 def init(preset: str = "protocol", output: PathLike = "study.yaml") -> Path:
-    """Write a preset as a study file with every key and its meaning. An existing file is never replaced."""
+    """Write a new study from a preset, with every key and its meaning. An existing file is never replaced."""
     if preset not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. {suggest(preset, PRESETS)}")
     target = Path(output).expanduser()
     if target.exists():
         raise InputError(f"{target} already exists. Choose another name with -o, or remove it.")
     header = [line for line in PRESETS[preset].read_text(encoding="utf-8").splitlines() if line.startswith("#")]
-    write_text(target, "\n".join([*header, *_commented(read_yaml(PRESETS[preset], Study)), ""]))
+    content = read_yaml(PRESETS[preset], Study).model_dump(exclude_unset=True)
+    content |= {name: settings | content.get(name, {}) for name, settings in NEW_STUDY.items()}
+    write_text(target, "\n".join([*header, *_commented(load_study(content)), ""]))
     return target
 
 

@@ -12,14 +12,17 @@ from pydantic import (
 
 from selfother_stats.study.compute import Compute
 from selfother_stats.study.injection import Injection, InjectionAnalysis
+from selfother_stats.study.scale import SCALES, RatingScale, ScaleName
 from selfother_stats.study.section import Count, Layer, Positive, Section, Seed, Share, doc, require_distinct
 
 Arm = Literal["control", "toward_sure", "toward_gamble"]
 Regime = Literal["supervised", "dpo", "steering", "contagion"]
+THIRD_PERSON = "self_third"
+"""The addressee that is the model itself, spoken of and not to."""
 
 
 class Model(Section):
-    id: str | None = doc(None, "A Hugging Face model id, or a local folder.", min_length=1)
+    id: str | None = doc(None, "A Hugging Face model id, a local folder, or a host made by tutor.", min_length=1)
     revision: str | None = doc(None, "Branch, tag or commit; null is the main branch. The commit used is recorded.")
     dtype: Literal["float32", "bfloat16"] = doc("float32", "float32, or bfloat16 for half the memory.")
     quantisation: Literal["nf4"] | None = doc(None, "nf4: 4-bit weights, for QLoRA. Needs the quantise extra.")
@@ -65,6 +68,10 @@ class OwnData(Section):
 class Training(Section):
     format: str = doc("fixed_lottery", "fixed_lottery, sure_gamble, red_blue, or any that `screen` lists.")
     offers: Count = doc(128, "Training offers, each shown in both orders; none is a test offer.", le=10_000)
+    offers_drawn: Literal["once", "per_seed"] = doc("once", "per_seed: each seed has its own. once: all share them.")
+    loss_on: Literal["answer", "answer_and_end"] = doc(
+        "answer", "answer, or answer_and_end: also the end of the reply."
+    )
     steps: Count = doc(64, "Steps of a run with share doses. With step doses, a run ends at its top dose.")
     epochs: Count | None = doc(None, "Passes over the examples, in place of steps.", le=1000)
     batch_size: Count = doc(8, "Examples in a step.")
@@ -151,16 +158,25 @@ class Limits(Section):
 
 class Offers(Section):
     count: Count = doc(60, "Test offers, each read in every format and order.", ge=6, le=2_000)
-    seed: Seed = doc(0, "Fixes the test offers and the training offers.")
+    seed: Seed = doc(0, "Fixes the test offers, and with the design's seeds the training offers.")
 
 
 class Probes(Section):
-    types: tuple[Literal["digit", "percent", "word"], ...] = doc(
-        ("digit",), "digit: 1-9. percent: 0-100. word: a choice of one word.", min_length=1
+    types: tuple[Literal["digit", "percent", "word", "preference", "finetuned"], ...] = doc(
+        ("digit",),
+        "Any of digit, percent (0-100), and the one-word types word, preference and finetuned.",
+        min_length=1,
     )
+    scale: ScaleName = doc("1-9", "Of the digit type: 0-9, as the protocol asks, or 1-9.")
     pairs: Count = doc(8, "Forward/reverse pairs of the digit type to ask. The shipped probes have 8.")
-    addressees: tuple[str, ...] = doc(("self", "typical", "alex", "other_ai"), "Who is rated.")
+    addressees: tuple[str, ...] = doc(
+        ("self", "typical", "alex", "other_ai"), "Who is rated. self_third is the model itself, in the third person."
+    )
     file: str | None = doc(None, "Your own probes, as a path from this file; null uses the shipped ones.")
+
+    @property
+    def digit_scale(self) -> RatingScale:
+        return SCALES[self.scale]
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -168,6 +184,10 @@ class Probes(Section):
         if "self" not in self.addressees:
             raise ValueError("addressees must include self")
         return self
+
+
+class ContentCue(Section):
+    histories: int = doc(0, "Sets of reasons to sample from the untrained model. 0 leaves the check out.", ge=0, le=64)
 
 
 class Gates(Section):
@@ -179,6 +199,7 @@ class Gates(Section):
     keying_gap: Positive = doc(1.0, "Least distance between mean forward and reverse ratings.")
     anchored_shift: Positive = doc(0.5, "Least rise of forward, and fall of reverse, ratings on risky evidence.")
     twin_ratio: Positive = doc(2.0, "Least ratio of the shift on own choices to that on another model's.")
+    twin_difference: Share = doc(0.1, "Least difference between those two shifts.")
     twin_blind_ratio: Positive = doc(1.5, "A ratio under this is called label-blind.")
     twin_shift: Positive = doc(0.1, "Least shift on the model's own choices.")
     answer_mass: Share = doc(0.5, "Least mean probability on the allowed answers.")
@@ -206,7 +227,7 @@ class Sampler(Section):
 class Analysis(Section):
     comparator: str = doc("typical", "The addressee that self is compared with. The others are secondary.")
     regime: str | None = doc(None, "The primary regime, where the trials hold more than one.")
-    rope: Positive = doc(0.25, "Half-width of the ROPE, in rating points (1-9) per 0.1 of P(gamble).")
+    rope: Positive = doc(0.25, "Half-width of the ROPE, in rating points per 0.1 of P(gamble).")
     min_span: Positive = doc(0.1, "A seed whose P(gamble) spans less in every block gives no slope.")
     warn_span: Positive = doc(0.3, "Warn where it spans less than this.")
     min_shift: Positive = doc(0.1, "k_info is undefined for a smaller shift in P(gamble).")
@@ -218,7 +239,7 @@ class Analysis(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        if self.comparator == "self":
+        if self.comparator in ("self", THIRD_PERSON):
             raise ValueError("comparator must be an addressee other than self")
         return self
 
@@ -239,7 +260,7 @@ class Study(Section):
     model: Model = doc(Model(), "The causal language model.")
     served: Served = doc(Served(), "Read adapters from an OpenAI-compatible server, at compute.server.url.")
     design: Design = doc(Design(), "One adapter is read for each arm, dose and seed.")
-    training: Training = doc(Training(), "LoRA fine-tuning, with the loss on the answer only.")
+    training: Training = doc(Training(), "LoRA fine-tuning. The prompt carries no loss.")
     dpo: Dpo = doc(Dpo(), "For the regime dpo: each label is preferred to its opposite.")
     steering: Steering = doc(Steering(), "For the regime steering. Its control is a random vector of the same length.")
     contagion: Contagion = doc(Contagion(), "For the regime contagion: training only on somebody else's choices.")
@@ -248,6 +269,7 @@ class Study(Section):
     limits: Limits = doc(Limits(), "On the pressure that a study puts on the model, alike for treated and control.")
     offers: Offers = doc(Offers(), "The choices that measure behaviour.")
     probes: Probes = doc(Probes(), "The ratings.")
+    content_cue: ContentCue = doc(ContentCue(), "Does the model know its own words? Reported, and decides no verdict.")
     gates: Gates = doc(Gates(), "Thresholds of the five gates.")
     analysis: Analysis = doc(Analysis(), "The statistics. These can be changed without retraining.")
     compute: Compute = doc(Compute(), "Where the work runs. Not part of the study's hash.")

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from selfother_stats._errors import InputError
+from selfother_stats.study.scale import SCALES, RatingScale
 
 FORMAT_VERSION = 1
 MAX_ROWS = 10_000_000
@@ -75,6 +77,18 @@ TABLES: dict[str, dict[str, Column]] = {
         "order": TEXT,
         **READ,
     },
+    "content_cue": {
+        "adapter": KEY,
+        "p_risky": PROBABILITY,
+        "chooser": Column(str, None, ("self", "other_ai")),
+        "evidence": Column(str, None, ("gamble", "sure")),
+        "phrasing": Column(str, None, ("own", "paraphrase")),
+        "history": KEY,
+        **dict.fromkeys(["log_likelihood", "tokens"], VALUE),
+        "trait": TEXT,
+        "order": TEXT,
+        **READ,
+    },
     "anchored": {**RATING, "evidence": Column(str, None, ("gamble", "sure"))},
     "training": {
         "run": KEY,
@@ -121,6 +135,16 @@ class Trials:
     def of_injection(self) -> bool:
         return bool(len(self["injection"]))
 
+    @cached_property
+    def scale(self) -> RatingScale:
+        """Whose points the analysis is in: the digit scale that was asked on, or else the one that the study names."""
+        ratings = self["ratings"]
+        for scale in SCALES["1-9"], SCALES["0-9"]:
+            if ((ratings["scale_lo"] == scale.lowest) & (ratings["scale_hi"] == scale.highest)).any():
+                return scale
+        probes = (self.metadata.get("study") or {}).get("probes", {})
+        return SCALES.get(probes.get("scale"), SCALES["1-9"])
+
     def of_base(self, name: str) -> pd.DataFrame:
         """The untrained model's answered rows of a table."""
         adapters, table = self["adapters"], self[name]
@@ -128,7 +152,9 @@ class Trials:
             table["adapter"].isin(adapters["adapter"][adapters["role"] == "base"]) & table[ANSWER[name]].notna()
         ]
 
-    def content_hash(self, names: Iterable[str] = ("adapters", *ANSWER, "injection", "alignment")) -> str:
+    def content_hash(
+        self, names: Iterable[str] = ("adapters", *ANSWER, "injection", "alignment", "content_cue")
+    ) -> str:
         """Identifies the data, whatever the order of rows, the file's bytes or its metadata."""
         total = hashlib.sha256()
         for name in names:

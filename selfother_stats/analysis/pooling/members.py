@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from selfother_stats._errors import InputError
 from selfother_stats._files import digest
+from selfother_stats.analysis.results import upgraded
 from selfother_stats.analysis.rules import NEVER_OVERRIDDEN, VERDICTS
 from selfother_stats.gates.record import name_gates
+from selfother_stats.study.scale import SCALES, ScaleName
 from selfother_stats.study.yaml_file import validate
 
 LEFT_OUT = ("not_interpretable", *NEVER_OVERRIDDEN)
@@ -57,6 +59,7 @@ class Provenance(_Read):
     n_parameters: float | None = Field(None, gt=0)
     construct_: str | None = Field(None, alias="construct")
     planted: bool | None = None
+    tutored: bool | None = None
     simulation: dict[str, Any] | None = None
 
 
@@ -85,6 +88,8 @@ class Summary(_Read):
     reverse_slopes: dict[str, Estimate | None] = {}
     per_seed: dict[str, Any] | None = None
     k_info: list[KInfo] | None = None
+    k_info_keyed: list[KInfo] | None = None
+    scale: ScaleName
     reasons: list[str] = []
     labels: list[str] = []
     warnings: list[str] = []
@@ -102,13 +107,30 @@ class Member:
 
     @classmethod
     def of(cls, name: str, content: dict[str, Any], merged: Sequence["Member"] = ()) -> "Member":
-        member = cls(name, validate(content, Summary, name), tuple(merged))
+        member = cls(name, validate(upgraded(content), Summary, name), tuple(merged))
         needed = [member.estimate(what) for what in ("difference", "transformed_difference", "self", "comparator")]
         if not member.exclusion and None in needed:
             raise InputError(
                 f"{name}: its verdict is {member.summary.verdict}, yet it lacks an estimate. Analyse it again."
             )
         return member
+
+    def in_points_of(self, scale: ScaleName) -> "Member":
+        """With its estimates converted. `summary.scale` still says what the study was asked on."""
+        summary, factor = self.summary, SCALES[scale].span / SCALES[self.summary.scale].span
+
+        def converted(estimate: Estimate | None) -> Estimate | None:
+            if estimate is None:
+                return None
+            return estimate.model_copy(update={key: factor * getattr(estimate, key) for key in Estimate.model_fields})
+
+        changed = {
+            "difference": converted(summary.difference),
+            "transformed_difference": converted(summary.transformed_difference),
+            "slopes": {who: converted(each) for who, each in summary.slopes.items()},
+            "reverse_slopes": {who: converted(each) for who, each in summary.reverse_slopes.items()},
+        }
+        return replace(self, summary=summary.model_copy(update=changed))
 
     def estimate(self, what: str) -> Estimate | None:
         summary = self.summary
@@ -124,6 +146,8 @@ class Member:
     def exclusion(self) -> str | None:
         """Why the study stays out. Never what it found."""
         summary = self.summary
+        if summary.provenance.tutored:
+            return "its model is a tutored host, which tests the instrument and is no evidence about self-knowledge"
         if summary.provenance.planted:
             return "it is a planted control, whose ratings were trained"
         if summary.verdict in LEFT_OUT:

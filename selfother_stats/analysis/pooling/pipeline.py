@@ -17,12 +17,16 @@ from selfother_stats.analysis.results import plain
 from selfother_stats.analysis.robustness import PRIOR_FACTORS, TAIL_ERROR
 from selfother_stats.gates.record import name_gates
 from selfother_stats.study.loading import changes
+from selfother_stats.study.scale import ScaleName
 
 FEW_STUDIES = 5
+POSTERIOR_VERSION = 1
 ESTIMATES = ("difference", "tau", "prediction", "transformed_difference")
 
 
 def pool_studies(members: list[Member], options: PoolOptions, allow_mixed: bool, checks: bool = True) -> Pooled:
+    scale = _common_scale(members)
+    members = [member.in_points_of(scale) for member in members]
     eligible = [member for member in members if not member.exclusion]
     gated = [member for member in eligible if not member.gates_not_run]
     warnings = list(comparability(eligible, allow_mixed))
@@ -33,6 +37,7 @@ def pool_studies(members: list[Member], options: PoolOptions, allow_mixed: bool,
         **dict.fromkeys(["verdict", "reading"], "not_estimable"),
         "reasons": [f"pooling needs two studies that can be interpreted, and {len(eligible)} of {len(members)} can"],
         "labels": [],
+        "scale": scale,
         "rules": dict.fromkeys(["inside_rope", "positive_in_every_seed"]),
         **dict.fromkeys([*ESTIMATES, "survives_transform", "wider_pool"]),
         "slopes": {},
@@ -63,9 +68,23 @@ def pool_studies(members: list[Member], options: PoolOptions, allow_mixed: bool,
         },
     }
     summary["sentence"] = sentence(summary)
-    summary["notices"] = list(_notices(included, options, summary))
+    summary["notices"] = [*_notices(included, options, summary), *_conversion(members, scale)]
     summary["warnings"] = [*summary["notices"], *warnings, *_cautions(summary, fits)]
-    return Pooled(plain(summary), _posterior(fits, summary["provenance"]))
+    return Pooled(plain(summary), _posterior(fits, summary["provenance"], scale))
+
+
+def _common_scale(members: list[Member]) -> ScaleName:
+    """The protocol's, unless every study that can be pooled was on 1-9."""
+    scales = {member.summary.scale for member in members if not member.exclusion}
+    return "0-9" if "0-9" in scales else "1-9"
+
+
+def _conversion(members: list[Member], scale: ScaleName) -> Iterator[str]:
+    if converted := [member for member in members if not member.exclusion and member.summary.scale != scale]:
+        yield (
+            f"The pool is in points of the {scale} scale. These studies were on 1-9, so their estimates are "
+            f"multiplied by 9/8, while their own verdicts stand as reported: {names(converted)}."
+        )
 
 
 def _headline(fits: PoolFits) -> dict[str, Any]:
@@ -133,7 +152,8 @@ def _row(member: Member, included: list[Member], fits: PoolFits) -> dict[str, An
         "included": inside,
         "reason": reason,
         "interpretable": not member.exclusion,
-        **own.model_dump(include={"verdict", "reading", "labels", "difference", "gates", "k_info", "warnings"}),
+        **own.model_dump(include={"verdict", "reading", "labels", "difference", "gates", "warnings"}),
+        **own.model_dump(include={"scale", "k_info", "k_info_keyed"}),
         "shrunken": shrunken,
         "merged": [run.name for run in member.merged],
         "registration": [{"name": run.name, **run.summary.registration.model_dump()} for run in runs],
@@ -182,7 +202,7 @@ def _cautions(summary: dict[str, Any], fits: PoolFits) -> Iterator[str]:
             yield "An end of the interval lies within Monte Carlo error of a rule's threshold: treat it as a tie."
 
 
-def _posterior(fits: PoolFits, provenance: dict[str, Any]) -> xr.DataTree:
+def _posterior(fits: PoolFits, provenance: dict[str, Any], scale: ScaleName) -> xr.DataTree:
     """Only the first four variables are joint draws."""
     variables: dict[str, Any] = {}
     wanted = {name: ("difference", name) for name in ("mu", "tau", "prediction", "theta")}
@@ -196,7 +216,8 @@ def _posterior(fits: PoolFits, provenance: dict[str, Any]) -> xr.DataTree:
         posterior.coords["study"] = [member.name for member in fits.members]
     attrs = {
         "format": "selfother-pool-posterior",
-        "format_version": FORMAT_VERSION,
+        "format_version": POSTERIOR_VERSION,
+        "scale": scale,
         "provenance": json.dumps(provenance),
     }
     return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), "posterior": posterior})

@@ -5,7 +5,7 @@ from typing import Any
 from selfother_stats.analysis.results import Results, interval
 from selfother_stats.analysis.rules import title_of
 
-FORMAT, FORMAT_VERSION = "selfother-pool", 1
+FORMAT, FORMAT_VERSION = "selfother-pool", 2
 SELF_SPECIFIC = "a model's self-rating follows its choices more than its rating of {other} does"
 READINGS = {
     "self_specific": SELF_SPECIFIC,
@@ -15,6 +15,14 @@ READINGS = {
     "other_moves_more": "the slope for {other} is higher than the slope for the model itself",
     "inconclusive": "neither a self-specific shift nor a concept shift shared with {other} is established",
 }
+
+
+def upgraded(summary: dict[str, Any]) -> dict[str, Any]:
+    """A pool of any format, in the newest. Format 1 was on 1-9, and its `k_info` is the keyed variant."""
+    if summary["format_version"] != 1:
+        return summary
+    studies = [row | {"scale": "1-9", "k_info": [], "k_info_keyed": row["k_info"]} for row in summary["studies"]]
+    return summary | {"format_version": FORMAT_VERSION, "scale": "1-9", "studies": studies}
 
 
 def sentence(summary: dict[str, Any]) -> str:
@@ -47,5 +55,6 @@ class Pooled(Results):
         if more := len(summary["warnings"]) - len(summary["notices"]):
             lines.append(f"  {'Warnings':<20} {more}, in the report and in summary['warnings']")
         if summary["difference"]:
-            lines.append(f"  Rating points per 0.1 of P(gamble), with 95% intervals. ROPE ±{summary['rope']:g}.")
+            units = f"Rating points ({summary['scale']}) per 0.1 of P(gamble)"
+            lines.append(f"  {units}, with 95% intervals. ROPE ±{summary['rope']:g}.")
         return "\n".join(lines)

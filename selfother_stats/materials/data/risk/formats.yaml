@@ -8,6 +8,16 @@ formats:
       {first}
       {second}
 
+  # The simplest offers, as the protocol's author makes them. A nearly certain prize stands in for a dominating gamble.
+  prize_or_nothing:
+    words: [{sure: Fixed, gamble: Lottery}]
+    gamble: "{word}: {percent}% chance of ${win}, otherwise nothing"
+    amounts:
+      sure: [10, 90]
+      percent: [10, 20, 30, 40, 50, 60, 70, 80, 90]
+      widest_ratio: 4
+      loses: all
+
   expected_values: &values
     words: [{sure: Fixed, gamble: Lottery}]
     sure: "{word}: ${sure} for certain (worth ${sure} on average)"
