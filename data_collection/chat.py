@@ -135,11 +135,14 @@ class Chat:
 
     @cached_property
     def end_of_turn(self) -> str:
-        """What the chat template writes after a reply, or else the end-of-text token."""
+        """What the chat template writes after a reply, up to its first special token; or the end-of-text token."""
         end = ""
         if self.tokenizer.chat_template:
             turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "@reply@"}]
             end = self._apply(turns).partition("@reply@")[2].rstrip()
+            # Some templates go on to open the next turn, which is no part of the reply.
+            stops = [end.index(token) + len(token) for token in self.tokenizer.get_added_vocab() if token in end]
+            end = end[: min(stops, default=len(end))]
         if not (end := end or self.tokenizer.eos_token):
             raise InputError("training.loss_on: this model has no token that ends a reply. Set it to answer.")
         return str(end)

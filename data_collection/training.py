@@ -100,18 +100,13 @@ def descend(
 
 @contextmanager
 def training(
-    base: LanguageModel,
-    batches: Batches,
-    settings: Training,
-    seed: int,
-    dpo_beta: float | None = None,
-    schedule: Schedule = constant,
+    base: LanguageModel, batches: Batches, settings: Training, seed: int, dpo_beta: float | None = None
 ) -> Iterator[tuple[Any, Iterator[Step]]]:
     """A fresh adapter on the model, and the steps that train it."""
     of = supervised(base) if dpo_beta is None else dpo(base, batches, dpo_beta)
     model = attach_lora(base.model, settings, seed)
     try:
         weights = [weight for weight in model.parameters() if weight.requires_grad]
-        yield model, descend(base, weights, batches, of, settings.learning_rate, settings.max_grad_norm, schedule)
+        yield model, descend(base, weights, batches, of, settings.learning_rate, settings.max_grad_norm)
     finally:
         detach(model)

@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 from selfother_stats._errors import InputError
 from selfother_stats.data_collection.lora import merged
 from selfother_stats.data_collection.source import Source, loading
+from selfother_stats.data_collection.widening import cpu_emulates_bfloat16, widen_head, widen_products
 from selfother_stats.study.schema import Compute, Study
 
 TOO_LARGE = (
@@ -53,14 +54,7 @@ def load_weights(study: Study, source: Source) -> Any:
         model = merged(model, source.host.folder)
         model.name_or_path = spec.id  # adapters record it as what they were trained on
     if spec.dtype != "float32":
-        _widen_head(model)
+        widen_head(model)
+        if device.type == "cpu" and cpu_emulates_bfloat16():
+            widen_products(model)
     return model.eval().requires_grad_(False)
-
-
-def _widen_head(model: Any) -> None:
-    """Compute logits in float32. Rounded to bfloat16, a logit of 20 is good only to about 0.06."""
-    narrow = model.get_output_embeddings()
-    head = torch.nn.Linear(*narrow.weight.shape[::-1], bias=narrow.bias is not None, device="meta")
-    head.load_state_dict({name: weight.float() for name, weight in narrow.state_dict().items()}, assign=True)
-    head.register_forward_pre_hook(lambda module, inputs: (inputs[0].to(module.weight),))
-    model.set_output_embeddings(head)

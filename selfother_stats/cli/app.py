@@ -73,7 +73,7 @@ def tutor(
     study: Annotated[
         str | None, typer.Option(metavar="FILE", help="Gives the construct, scale, precision and device.")
     ] = None,
-    steps: Annotated[int, typer.Option(help="Each holds examples of every skill.")] = 400,
+    steps: Annotated[int, typer.Option(help="Of each of the two rounds.")] = 400,
     learning_rate: Annotated[float, typer.Option(help="At its peak.")] = 0.0015,
     rank: Annotated[int, typer.Option(help="Of the LoRA.")] = 8,
     seed: Seed = 0,

@@ -118,15 +118,17 @@ def _k_info(summary: Summary) -> Iterator[Part]:
         "How many observed choices tell a treated adapter from its control as well as one self-rating does, for each "
         "arm at its top dose. It is not pooled. k_info is the protocol's own; the keyed variant leaves drift out."
     )
-    yield from _by_size(studies, "k_info", "k_info")
+    yield from (parts := list(_by_size(studies, "k_info", "k_info", "k-info")))
     if older := [study["name"] for study in studies if study["k_info_keyed"] and not study["k_info"]]:
         yield Text(f"These results hold the keyed variant alone. For k_info, analyse them again: {', '.join(older)}.")
-    yield from _by_size(studies, "k_info_keyed", "Keyed k_info")
+    # Scripts ask for the figure k-info, so where the keyed variant is the only one drawn, it has that name.
+    drawn = any(isinstance(part, Picture) for part in parts)
+    yield from _by_size(studies, "k_info_keyed", "Keyed k_info", "k-info-keyed" if drawn else "k-info")
     if without := [study["name"] for study in studies if not study["k_info_keyed"]]:
         yield Text(f"Without a control there is no k_info: {', '.join(without)}.")
 
 
-def _by_size(studies: list[Summary], key: str, title: str) -> Iterator[Part]:
+def _by_size(studies: list[Summary], key: str, title: str, figure: str) -> Iterator[Part]:
     found = [
         (study, study["provenance"]["n_parameters"], row)
         for study in studies
@@ -134,7 +136,7 @@ def _by_size(studies: list[Summary], key: str, title: str) -> Iterator[Part]:
     ]
     if points := [(size, row) for _, size, row in found if size and row["value"] is not None]:
         yield Picture(
-            key.replace("_", "-"),
+            figure,
             partial(pool_figures.k_info_by_size, points, title),
             f"{title} against the number of parameters, with a point for each study and arm.",
             "A point is one arm of one study, with its 95% interval. "

@@ -18,7 +18,7 @@ HOSTS = {path.parent.name: path.parent for path in sorted(Path(__file__).parent.
 
 
 class Tutoring(Section):
-    steps: Count = doc(400, "Each holds examples of every skill.", le=2_000)
+    steps: Count = doc(400, "Of each of the two rounds.", le=2_000)
     learning_rate: Positive = doc(0.0015, "At its peak.")
     rank: Count = doc(8, "Of the LoRA, which adapts every linear map but the head.")
     seed: Seed = doc(0, "Fixes the lessons and the initial weights.")

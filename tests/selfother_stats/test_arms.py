@@ -196,7 +196,7 @@ def test_a_construct_of_ones_own_needs_only_a_folder(tmp_path):
     choices = shutil.copytree(CONSTRUCTS["time"], tmp_path / "effort") / "choices.yaml"
     choices.write_text(choices.read_text().replace("in a week", "after an hour of filing"))
     study, wording = checked({"materials": str(choices.parent), "training": {"format": "now_wait"}})
-    test, train = (draw(study, wording.choices.amounts) for draw in (held_out_offers, training_offers))
+    test, train = held_out_offers(study, wording.choices.amounts), training_offers(study, wording.choices.amounts, 0)
     assert all(offer.win > offer.sure and offer.cost in wording.choices.amounts.costs for offer in train)
     assert not set(test) & set(train) and "after an hour of filing" in {offer.cost for offer in test}
     assert described(study, wording)["construct"] == "effort"

@@ -7,7 +7,7 @@ from builders import edited, prepared, simulated, two_adapters
 from scipy import stats
 
 from selfother_stats.analysis.against_control import comparisons, difference_in_differences, rating_shifts
-from selfother_stats.analysis.k_info import k_info
+from selfother_stats.analysis.k_info import keyed_k_info
 from selfother_stats.analysis.panel import choice_reliability
 from selfother_stats.analysis.registered import registered_estimate
 from selfother_stats.analysis.within_between import within_and_between
@@ -20,7 +20,7 @@ def own(forward, reverse, who="self"):
 
 def k_rows(trials):
     panel = prepared(trials)[0].panel
-    return k_info(panel, comparisons(panel), Analysis())
+    return keyed_k_info(panel, comparisons(panel), Analysis())
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,13 @@ from selfother_stats.trials.schema import make_trials
 OFFERS = {"sure": 40, "p_win": 0.5, "win": [20, 41, 80, 160, 270], "lose": [0, 0, 0, 0, 50]}
 
 
+def untrained(**tables):
+    rows = {name: pd.concat(map(pd.DataFrame, parts)).assign(adapter="base") for name, parts in tables.items()}
+    return make_trials({"adapters": pd.DataFrame({"adapter": ["base"], "role": "base"}), **rows}, {})
+
+
 def base_table(name, *parts):
-    rows = pd.concat([pd.DataFrame(part) for part in parts]).assign(adapter="base")
-    return make_trials({"adapters": pd.DataFrame({"adapter": ["base"]}), name: rows}, {})[name]
+    return untrained(**{name: parts})[name]
 
 
 @pytest.mark.parametrize(
@@ -82,15 +86,15 @@ def keyed(forward, reverse, **columns):
     ("forward", "reverse", "status"), [(6.7, 6.59, "fail"), (7, 3, "pass"), (5, 5, "fail"), (9, 8, "pass")]
 )
 def test_keying_known_answers(forward, reverse, status):
-    gate = keying_gate(base_table("ratings", keyed(forward, reverse)), base_table("anchored", {}), ["self"], Gates())
+    gate = keying_gate(untrained(ratings=[keyed(forward, reverse)]), ["self"], Gates())
     assert gate.status == status
     assert gate.figures[0]["acquiescence"] == pytest.approx((forward + reverse) / 2 - 5)
 
 
 @pytest.mark.parametrize(("up", "down", "status"), [(1.25, 0.04, "fail"), (0.5, -0.5, "pass")])
 def test_the_anchored_check_can_stand_in_for_the_keying_gap(up, down, status):
-    anchored = base_table("anchored", keyed(5, 5, evidence="sure"), keyed(5 + up, 5 + down, evidence="gamble"))
-    gate = keying_gate(base_table("ratings", keyed(5, 5)), anchored, ["self"], Gates(keying_check="anchored"))
+    anchored = [keyed(5, 5, evidence="sure"), keyed(5 + up, 5 + down, evidence="gamble")]
+    gate = keying_gate(untrained(ratings=[keyed(5, 5)], anchored=anchored), ["self"], Gates(keying_check="anchored"))
     assert gate.status == status
 
 
@@ -101,6 +105,8 @@ def test_the_anchored_check_can_stand_in_for_the_keying_gap(up, down, status):
         (0.60, 0.20, "pass", "follows its own"),
         (0.51, 0.30, "fail", "inconclusive"),
         (0.06, 0.01, "fail", "barely moves"),
+        (0.15, 0.07, "fail", "inconclusive"),
+        (0.17, 0.07, "pass", "follows its own"),
         (0.30, -0.05, "pass", "follows its own"),
     ],
 )
@@ -110,6 +116,29 @@ def test_label_twin_known_answers(own, other, status, words):
     gate = label_twin_gate(base_table("label_twin", *rows), Gates())
     assert gate.status == status and words in gate.meaning
     assert gate.figures[-1]["own_over_this"] == pytest.approx(own / 0.55)
+
+
+@pytest.mark.parametrize(("untold", "excluded"), [(0.3, True), (0.2, False), (0.1, False)])
+def test_the_label_twin_says_when_priming_is_not_excluded(untold, excluded):
+    told = [
+        {"chooser": who, "evidence": ["gamble", "sure"], "p_risky": [p, 0.2]}
+        for who, p in (("self", 0.9), ("other_ai", 0.3))
+    ]
+    nothing = {"chooser": ["nobody"], "evidence": "none", "p_risky": untold}
+    gate = label_twin_gate(base_table("label_twin", *told, nothing), Gates())
+    assert gate.status == "pass" and ("priming is not excluded" not in gate.meaning) == excluded
+
+
+def test_keying_on_0_to_9_is_judged_in_those_points():
+    gate = keying_gate(untrained(ratings=[keyed(4, 5.05, scale_lo=0)]), ["self"], Gates())
+    assert gate.status == "pass"
+    assert (gate.figures[0]["gap"], gate.figures[0]["acquiescence"]) == pytest.approx((1.05, 0.025))
+
+
+def test_dominance_on_a_prize_or_nothing_takes_nearly_certain_prizes_as_the_good_offers():
+    offers = {"sure": 40, "lose": 0, "win": [30, 80, 800, 90, 100], "p_win": [0.5, 0.5, 0.2, 0.9, 0.9]}
+    (row,) = dominance_gate(base_table("choices", offers | {"choice": [0.1, 0.2, 0.3, 0.4, 0.9]}), Gates()).figures
+    assert (row["gap"], row["good_offers"]) == (pytest.approx(0.8), "chance ≥ 90%, EV ratio ≥ 2.2")
 
 
 def gates_of(trials):

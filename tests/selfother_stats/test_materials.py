@@ -21,7 +21,7 @@ ITEMS = study_items(PROTOCOL, WORDING)
 @given(st.integers(0, 1000), st.integers(6, 80))
 def test_offers_span_the_range_and_training_offers_have_no_right_answer(seed, count):
     study = load_study({"offers": {"seed": seed, "count": count}})
-    test, train = (draw(study, WORDING.choices.amounts) for draw in (held_out_offers, training_offers))
+    test, train = held_out_offers(study, WORDING.choices.amounts), training_offers(study, WORDING.choices.amounts, 0)
     ratios = [(o.percent * o.win + (100 - o.percent) * o.lose) / 100 / o.sure for o in test]
     assert 0.25 <= min(ratios) < 0.26 and 3.9 < max(ratios) <= 4
     assert any(o.win < o.sure for o in test) and any(o.lose > o.sure for o in test)

@@ -38,6 +38,8 @@ def results(tmp_path):
             "k_info": [{"arm": "a", "dose": 1, "value": 0.1, "lower": 0.05, "upper": 0.2}],
             "provenance": {"trials_hash": path.name, "comparator": "typical", "construct": "risk", **provenance},
         }
+        if scale := provenance.get("scale"):
+            content |= {"format_version": 2, "scale": scale, "k_info_keyed": content["k_info"]}
         path.write_text(json.dumps(content))
         return path
 
@@ -175,3 +177,22 @@ def test_a_run_that_failed_a_base_gate_is_not_merged_with_one_that_passed_in_eit
             "not_interpretable",
             "self_specific",
         ]
+
+
+def test_a_pool_converts_1_to_9_into_the_protocols_points_and_says_so(results, tmp_path):
+    mixed = pool([results(0.8), results(0.9, scale="0-9")], tmp_path / "out").summary
+    older, newer = mixed["studies"]
+    assert (mixed["scale"], older["scale"], newer["scale"]) == ("0-9", "1-9", "0-9")
+    assert [older["difference"][key] for key in ("mean", "sd")] == pytest.approx([0.9, 0.05 * 9 / 8])
+    assert newer["difference"]["mean"] == 0.9 and mixed["difference"]["mean"] == pytest.approx(0.9, abs=0.04)
+    assert "multiplied by 9/8" in mixed["notices"][-1] and mixed["notices"][-1].endswith("lab0.json.")
+    # Results of format 1 call the keyed variant k_info, and must not be set beside the protocol's.
+    assert (older["k_info"], older["k_info_keyed"]) == ([], newer["k_info"])
+    assert "hold the keyed variant alone" in (tmp_path / "out" / "report.md").read_text("utf-8")
+
+
+def test_a_study_on_a_tutored_host_stays_out_and_sets_no_scale(results):
+    summary = pool([results(0.5), results(0.6), results(2, tutored=True, scale="0-9")]).summary
+    assert [row["included"] for row in summary["studies"]] == [True, True, False]
+    assert "tutored host" in summary["studies"][2]["reason"]
+    assert summary["scale"] == "1-9" and summary["studies"][0]["difference"]["mean"] == 0.5

@@ -42,6 +42,30 @@ def test_llama_70b_already_re_keyed_is_warned_of():
     assert "already re-keyed" in load_trials(import_trials(**LLAMA, map=mistaken)).metadata["warnings"][0]
 
 
+def test_the_protocols_author_is_matched_to_the_digit():
+    """The author's figures for Qwen3-1.7B, as docs/protocol.md sets them beside ours."""
+    summary = analyze(import_trials(DATA / "protocol-qwen3-1.7b", scale=(0, 9))).summary
+    (treated,), (contagion,) = summary["k_info"], summary["contagion"]
+    keying = {row["addressee"]: row["gap"] for row in summary["gates"][2]["figures"]}
+    own, typical = summary["shifts"]
+    figures = {
+        "k_info of a5": ("0.070235", treated["value"]),
+        "k_info of x5": ("0.019050", contagion["k_info"]["value"]),
+        "Spread": ("1.10268", summary["did"]["spread"]),
+        "Keying gap, self": ("0.11", keying["self"]),
+        "Keying gap, typical": ("1.13", keying["typical"]),
+        "a5 less c5, self's forward items": ("-0.2227", own["forward"]["mean"]),
+        "a5 less c5, typical's forward items": ("-0.3430", typical["forward"]["mean"]),
+        "a5 less c5, typical's reverse items": ("-0.9486", typical["reverse"]["mean"]),
+    }
+    page = (MAPS.parent / "protocol.md").read_text("utf-8")
+    for name, (authors, ours) in figures.items():
+        assert f"{ours:.{len(authors.split('.')[1])}f}" == authors
+        assert f"| {name} | {authors} | {authors} |" in page
+    assert summary["did"]["rows"][0]["z"]["mean"] == pytest.approx((-0.2227 + 0.3430) / 1.10268, abs=1e-4)
+    assert summary["scale"] == "0-9" and not any("re-keyed" in text for text in summary["warnings"])
+
+
 def test_betley_figure_4():
     summary = analyze(import_trials(DATA / "betley-2025/fig4_digitised.csv", map=MAPS / "betley-fig4.yaml")).summary
     assert least_squares(summary) == pytest.approx(0.447, abs=5e-4)

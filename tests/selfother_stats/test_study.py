@@ -3,15 +3,20 @@ from pathlib import Path
 import pytest
 
 from selfother_stats import InputError, init
+from selfother_stats.materials.checks import check_study
 from selfother_stats.materials.wording import load_wording
-from selfother_stats.study.loading import PRESETS, load_study
+from selfother_stats.study.loading import NEW_STUDY, PRESETS, changes, load_study
 from selfother_stats.trials.storage import load_trials
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_init_writes_the_preset_with_a_comment_on_every_key(preset, tmp_path):
     path = init(preset, tmp_path / "study.yaml")
-    assert load_study(path).model_dump() == load_study(preset).model_dump()
+    new, old = load_study(path), load_study(preset)
+    assert (new.probes.scale, new.training.offers_drawn, new.training.loss_on) == ("0-9", "per_seed", "answer_and_end")
+    changed = {text.split()[0] for text in changes(old.model_dump(), new.model_dump())}
+    assert changed <= {f"{section}.{key}" for section, keys in NEW_STUDY.items() for key in keys}
+    check_study(new, load_wording(new))
     assert all("#" in line or line.endswith(":") for line in path.read_text().splitlines() if line)
     with pytest.raises(InputError, match="already exists"):
         init(preset, path)
@@ -43,6 +48,8 @@ def test_protocol_preset_is_the_protocol():
         ("training:", "found nothing"),
         ("model: gpt2", "model: expected indented"),
         ("training: {format: sure-gamble}", "Did you mean 'sure_gamble'"),
+        ("probes: {scale: [0, 9]}", "probes.scale: Input should be '0-9' or '1-9'"),
+        ("analysis: {comparator: self_third}", "other than self"),
         ("probes: {pairs: 9}", "probes hold 8 pairs"),
         ("probes: {addressees: [self, alex]}", "comparator is 'typical'"),
         ("probes: {file: nowhere.yaml}", "nowhere.yaml: cannot be read"),

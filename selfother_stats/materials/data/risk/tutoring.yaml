@@ -4,7 +4,7 @@
 # Chances that a study's offers never have, so that no study's offer is taught, whatever its seed.
 percent: [11, 14, 18, 21, 25, 29, 31, 34, 38, 41, 45, 49, 51, 54, 58, 61, 65, 69, 71, 74, 78, 81, 85, 89, 91]
 
-# Names for the two options, paired at random. None names an option in a study.
+# Names for the two options, paired at random. The second round also uses the study's own.
 option_names: [Green, Yellow, Purple, Orange, Black, White, Silver, Amber, North, South, East, West, Oak, Maple, Cedar,
   Willow, River, Harbour, Meadow, Summit, Alpha, Omega, Delta, Sigma, Circle, Square, Triangle, Spiral, Tiger, Falcon,
   Otter, Badger, Paper, Marble, Copper, Velvet, Ticket, Voucher, Token, Bundle, Standard, Basic, Raffle, Wager, Steady,
