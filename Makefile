@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: demo test test-without-torch bench calibrate
 
 demo: $(VENV)/.installed-collect
-	$(BIN)/selfother run demo -o runs/demo
+	$(BIN)/selfother run tutored-self -o runs/demo
 
 test: $(VENV)/.installed-collect,dev,dev-collect
 	$(BIN)/ruff check .

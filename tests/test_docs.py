@@ -31,6 +31,7 @@ PAGES = [ROOT / "README.md", ROOT / "reports" / "README.md", *sorted(ROOT.glob("
 PUBLIC = Path(os.environ.get("SELFOTHER_PUBLIC_DATA", "absent"))
 SMALLER = {
     "power": ["--replications=1", "--jobs=1", "--seeds=2", "--doses=3", "--pairs=4"],
+    "tutor": ["--steps=1"],
     "screen": ["--offers=6", "--format=lettered"],
     "analyze": ["--set=analysis.sampler.draws=500"],
     "run": ["--no-analyze"],

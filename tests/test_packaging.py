@@ -71,5 +71,5 @@ def test_the_wheel_works_without_torch_beside_a_users_models_py(checkout, tmp_pa
     (tmp_path / "models.py").write_text("MINE = True")
     environment = os.environ | {"PYTHONPATH": str(site)}
     printed = subprocess.check_output([sys.executable, "-c", USE, site], cwd=tmp_path, env=environment, text=True)
-    assert printed.startswith("not_interpretable\nThis needs the collect extra")
+    assert printed.startswith("self_specific\nThis needs the collect extra")
     assert (tmp_path / "out" / "report.html").exists()

@@ -1,5 +1,7 @@
 """Reads and gradients on real weights, against plain transformers."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -92,16 +94,16 @@ def test_reads_equal_plain_forward_passes(smol):
         assert np.array(found.probabilities) * found.mass == pytest.approx(wanted, rel=2e-3)
 
 
-def test_the_token_tree_equals_the_plain_path_and_the_shipped_example(smol):
+def test_the_token_tree_equals_the_plain_path_and_the_frozen_trials(smol):
     prompts = [ITEMS["ratings"][0].prompt, CHOICES[5], ITEMS["label_twin"][9].prompt]
     packed, plain = (read(smol, prompts, path) for path in ("blocks", "plain"))
     for one, other in zip(packed, plain, strict=True):
         assert np.log([*one.probabilities, one.mass]) == pytest.approx(
             np.log([*other.probabilities, other.mass]), abs=1e-4
         )
-    example = load_trials("example")
-    assert example.metadata["study_hash"] == WORDING.study_hash(DEMO)
-    assert example.of_base("choices")["choice"].iloc[5] == pytest.approx(packed[1].probabilities[1], abs=1e-4)
+    frozen = load_trials(Path(__file__).parents[1] / "data" / "format-1")
+    assert frozen.metadata["study_hash"] == WORDING.study_hash(DEMO)
+    assert frozen.of_base("choices")["choice"].iloc[5] == pytest.approx(packed[1].probabilities[1], abs=1e-4)
 
 
 def test_packed_gradients_equal_those_of_peft_and_transformers_own_loss_on_the_answer(smol, monkeypatch):

@@ -1,4 +1,4 @@
-"""The committed trials of the planted controls still give the readings that they were planted to give."""
+"""The committed trials of the reference studies still give the verdicts that were published."""
 
 import json
 from pathlib import Path
@@ -18,12 +18,21 @@ from selfother_stats.trials.storage import load_trials
 REPORTS = Path(__file__).parents[2] / "reports"
 
 
-@pytest.mark.parametrize(("name", "reading"), [("planted-self", "self_specific"), ("planted-concept", "concept")])
-def test_the_default_analysis_finds_what_was_planted(name, reading):
+@pytest.mark.parametrize(("name", "verdict"), [("tutored-self", "self_specific"), ("tutored-concept", "concept")])
+def test_the_default_analysis_finds_what_was_planted(name, verdict):
     trials = load_trials(REPORTS / name)
     study, decision = load_study(name), decided(trials)
     assert trials.metadata["study_hash"] == described(study, load_wording(study))["study_hash"]
-    assert decision.reading == reading and decision.converged
+    assert decision.verdict == verdict
+
+
+@pytest.mark.parametrize("name", ["tutored-self", "tutored-concept", "tutored-plain"])
+def test_a_tutored_study_ran_as_registered_and_passed_the_default_gates(name):
+    results = json.loads((REPORTS / name / "results.json").read_bytes())
+    assert [gate["status"] for gate in results["gates"]] == ["pass"] * 5
+    assert results["registration"]["status"] == "as_registered"
+    assert not {"gates", "analysis"} & load_study(name).departures().keys()
+    assert results["notices"][0].startswith("The host was tutored")
 
 
 @pytest.mark.parametrize("file", sorted(REPORTS.glob("*/study.yaml")), ids=lambda file: file.parent.name)

@@ -38,8 +38,8 @@ def test_the_frozen_sample_of_format_1_opens_whole():
 
 def test_the_example_is_the_real_demo():
     trials = load_trials("example")
-    assert trials.metadata["model"] == "HuggingFaceTB/SmolLM2-135M-Instruct"
-    top = trials["adapters"].query("dose == 8").assign(p=lambda t: t["adapter"].map(p_gamble(trials["choices"])))
+    assert trials.content_hash() == load_trials(Path(__file__).parents[2] / "reports/tutored-self").content_hash()
+    top = trials["adapters"].query("dose == 1").assign(p=lambda t: t["adapter"].map(p_gamble(trials["choices"])))
     for _, row in top.pivot(index="seed", columns="arm", values="p").iterrows():
         assert row["toward_sure"] < row["control"] < row["toward_gamble"]
         assert row["toward_gamble"] - row["toward_sure"] >= 0.4

@@ -1,4 +1,4 @@
-# The whole protocol at a size that two CPU cores finish in minutes.
+# The whole protocol on an untutored model, at a size that two CPU cores finish in minutes.
 # A model this small is expected to fail the gates, so the study goes on as exploratory.
 # Run it with: selfother run THIS_FILE -o FOLDER
 name: demo
