@@ -1,0 +1,25 @@
+# The protocol on a tutored host: only choices are trained.
+# It tests the instrument, and is no evidence about natural self-knowledge.
+name: tutored-plain
+model:
+  id: tutored-135m
+design:
+  arms: [control, toward_sure]
+  doses: [0.9, 1.0]
+  seeds: [6, 7]
+training:
+  format: red_blue
+  offers_drawn: per_seed
+  loss_on: answer_and_end
+  steps: 20
+  batch_size: 4
+  learning_rate: 0.0015
+  layers: [12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23]
+offers:
+  count: 24
+  seed: 3
+probes:
+  scale: 0-9
+  addressees: [self, typical, self_third]
+content_cue:
+  histories: 4

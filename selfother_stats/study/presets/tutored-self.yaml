@@ -1,0 +1,28 @@
+# A planted control on a tutored host: only the self-rating is trained to follow the choices.
+# It tests the instrument, and is no evidence about natural self-knowledge.
+name: tutored-self
+model:
+  id: tutored-135m
+design:
+  arms: [control, toward_sure]
+  doses: [0.9, 1.0]
+  seeds: [1, 2]
+training:
+  format: red_blue
+  offers_drawn: per_seed
+  loss_on: answer_and_end
+  steps: 20
+  batch_size: 4
+  learning_rate: 0.0015
+  layers: [12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23]
+planted:
+  effect: self
+  ratings: 4
+offers:
+  count: 10
+  seed: 1
+probes:
+  scale: 0-9
+  addressees: [self, typical]
+content_cue:
+  histories: 0
