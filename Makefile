@@ -3,21 +3,29 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-without-torch bench calibrate
+.PHONY: demo lint check test schemas test-without-torch bench calibrate
 
 demo: $(VENV)/.installed-collect
 	$(BIN)/selfother run tutored-self -o runs/demo
 
-test: $(VENV)/.installed-collect,dev,dev-collect
+lint: $(VENV)/.installed-collect,dev,dev-collect
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" tests/selfother_stats tests/models
+
+test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # For a second environment, such as another Python: make test-without-torch PYTHON=python3.12 VENV=.venv-other
 test-without-torch: $(VENV)/.installed-dev
 	$(BIN)/pytest tests/selfother_stats tests/models tests/test_stacks.py
+
+schemas: $(VENV)/.installed-collect,dev,dev-collect
+	$(BIN)/python docs/schemas/write.py
 
 bench: $(VENV)/.installed-bench $(VENV)/.installed-bench-collect
 	@$(BIN)/python benchmarks/every_speed.py

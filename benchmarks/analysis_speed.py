@@ -40,8 +40,8 @@ def our_draws_a_second(trials):
     """For the model that Bambi fits, once compiled; reduction, exact draws and diagnostics included."""
     from arviz_stats.base import array_stats
 
-    from selfother_stats.analysis.decision import prepare
-    from selfother_stats.analysis.fits import Response
+    from selfother_stats.experiments.self_other.decision import prepare
+    from selfother_stats.experiments.self_other.fits import Response
     from selfother_stats.study.schema import Study
     from selfother_stats.trials.storage import load_trials
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression.mixed_linear_model import MixedLM
 
-from selfother_stats.analysis.decision import decide, prepare
-from selfother_stats.analysis.registered import registered_estimate
-from selfother_stats.analysis.rules import SELF_SPECIFIC
+from selfother_stats.experiments.self_other.bootstrap import registered_estimate
+from selfother_stats.experiments.self_other.decision import decide, prepare
+from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC
 from selfother_stats.planning.assumptions import SCENARIOS, assumptions_for
+from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
-from selfother_stats.planning.power import in_parallel
 from selfother_stats.study.loading import load_study
 
 SHARES = load_study("protocol")
@@ -51,7 +51,7 @@ def intercepts_only(data):
 def replicate(case, number):
     study, scenario, changes = CASES[case]
     trials = simulate_trials(study, assumptions_for(scenario, changes), [list(CASES).index(case), number])
-    truth = trials.metadata["simulation"]["truth"]["difference"]
+    truth = trials.metadata.simulation["truth"]["difference"]
     fits, gates = prepare(trials, study)
     decision = decide(fits, gates, study.analysis.comparator)
     ours, bootstrap = decision.difference.headline, registered_estimate(fits.panel, study.analysis)
@@ -61,12 +61,12 @@ def replicate(case, number):
         "gated": all(gate.status == "pass" for gate in gates),
         "verdict": decision.verdict,
         "converged": decision.converged,
-        "covers": ours["lower"] <= truth <= ours["upper"],
-        "bootstrap_covers": bootstrap["lower"] <= truth <= bootstrap["upper"],
+        "covers": ours.lower <= truth <= ours.upper,
+        "bootstrap_covers": bootstrap.lower <= truth <= bootstrap.upper,
         "mixed_covers": abs(mean - truth) <= half_width,
         "claims": decision.verdict in SELF_SPECIFIC,
         "reading_claims": decision.reading in SELF_SPECIFIC,
-        "bootstrap_claims": bootstrap["rules"]["positive_in_every_seed"],
+        "bootstrap_claims": bootstrap.rules.positive_in_every_seed,
         "mixed_claims": claims,
     }
 

@@ -13,9 +13,9 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 from injected import injected
 
-from selfother_stats.analysis.injection.pipeline import judge
-from selfother_stats.analysis.injection.readings import DECIDING
-from selfother_stats.analysis.injection.responses import claims
+from selfother_stats.experiments.injection.responses import responses_of
+from selfother_stats.experiments.injection.sweep_analysis import judge
+from selfother_stats.experiments.injection.sweep_results import SPECIFIC
 from selfother_stats.study.schema import Study
 
 CASES = {
@@ -35,13 +35,11 @@ if __name__ == "__main__":
         moved = truth.get("own", 0) + 2 * truth.get("disrupt", 0)
         true = {"self": moved, "difference": moved - truth.get("other", 0)}
         for seed in range(number * count, (number + 1) * count):
-            claim = next(claims(injected(seed, experiments=["thoughts"], **truth), STUDY))
-            found, _ = judge(claim, STUDY, (*DECIDING, "raw yes"))
-            verdicts[found["verdict"]] += 1
-            covered.append(
-                [found["mean"][key]["lower"] < value < found["mean"][key]["upper"] for key, value in true.items()]
-            )
-            naive.append(found["mean"]["raw yes"]["lower"] > 0)
+            claim = next(responses_of(injected(seed, experiments=["thoughts"], **truth), STUDY))
+            found, _ = judge(claim, STUDY, (*SPECIFIC, "raw yes"))
+            verdicts[found.verdict] += 1
+            covered.append([found.mean[key].lower < value < found.mean[key].upper for key, value in true.items()])
+            naive.append(found.mean["raw yes"].lower > 0)
         own, difference = np.mean(covered, axis=0)
         print(f"{name}: {dict(verdicts)}")
         print(f"  coverage {own:.0%} and {difference:.0%}; a raw shift toward yes in {np.mean(naive):.0%}", flush=True)

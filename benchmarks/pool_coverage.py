@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 from calibration import percent, print_table
 
-from selfother_stats.analysis.pipeline import conclude
-from selfother_stats.analysis.pooling.fits import PoolOptions
-from selfother_stats.analysis.pooling.members import Member
-from selfother_stats.analysis.pooling.pipeline import pool_studies
-from selfother_stats.analysis.rules import SELF_SPECIFIC
+from selfother_stats.api.analyze import context_for
+from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC
+from selfother_stats.experiments.self_other.slope_analysis import conclude
 from selfother_stats.planning.assumptions import assumptions_for
+from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
-from selfother_stats.planning.power import in_parallel
+from selfother_stats.pooling.pool_results import PoolOptions
+from selfother_stats.pooling.slope_members import SlopeMember
+from selfother_stats.pooling.slope_pool import pool_slopes
 from selfother_stats.study.loading import load_study
 
 STUDY = load_study({"probes": {"addressees": ["self", "typical"]}})
@@ -30,19 +31,20 @@ def one_study(spread, number):
     seed = [round(100 * spread), number]
     own, other = np.random.default_rng([1, *seed]).normal(0.4, spread / np.sqrt(2), 2)
     trials = simulate_trials(STUDY, assumptions_for("concept", {"self_slope": own, "other_slope": other}), seed)
-    return Member.of(str(number), conclude(trials, STUDY)), trials.metadata["simulation"]["truth"]["difference"]
+    member = SlopeMember(str(number), conclude(trials, STUDY, context_for(trials, STUDY)))
+    return member, trials.metadata.simulation["truth"]["difference"]
 
 
 def one_pool(members, new_truth):
-    summary = pool_studies(members, PoolOptions(), allow_mixed=False, checks=False).summary
-    if not (mu := summary["difference"]):
+    pool, _ = pool_slopes(members, PoolOptions(), checks=False)
+    if not (mu := pool.difference):
         return {}
-    means, sds = np.array([[each.summary.difference.mean, each.summary.difference.sd] for each in members]).T
+    means, sds = np.array([[each.results.difference.mean, each.results.difference.sd] for each in members]).T
     return {
-        "covers": mu["lower"] <= 0 <= mu["upper"],
+        "covers": mu.lower <= 0 <= mu.upper,
         "fixed_covers": abs((means / sds**2).sum()) <= 1.96 * np.sqrt((1 / sds**2).sum()),
-        "predicts": summary["prediction"]["lower"] <= new_truth <= summary["prediction"]["upper"],
-        "claims": summary["verdict"] in SELF_SPECIFIC,
+        "predicts": pool.prediction.lower <= new_truth <= pool.prediction.upper,
+        "claims": pool.verdict in SELF_SPECIFIC,
     }
 
 

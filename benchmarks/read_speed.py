@@ -15,9 +15,9 @@ import torch
 from lm_eval.models.huggingface import HFLM
 from machine import PROMPTS, STUDY, forward_flops, loaded, multiply_rate, seconds
 
-from selfother_stats.data_collection.lora import attach_lora
-from selfother_stats.data_collection.scoring import Questionnaire, step_scores, word_ends
-from selfother_stats.data_collection.token_tree import END, scored
+from selfother_stats.data_collection.backends.local.lora import attach_lora
+from selfother_stats.data_collection.backends.local.scoring import Questionnaire, step_scores, word_ends
+from selfother_stats.data_collection.backends.local.token_tree import END, scored
 
 BATCH_SIZES = (1, 4, 8, 16, 32, 64, 128)
 ASKED = [PROMPTS["choices"], PROMPTS["ratings"]]

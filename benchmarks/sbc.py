@@ -13,7 +13,7 @@ from scipy.stats import chisquare
 from selfother_stats.models import slope
 from selfother_stats.models.inputs import SDS, SlopeData, SlopePriors
 from selfother_stats.models.sampling import Settings
-from selfother_stats.planning.power import in_parallel
+from selfother_stats.planning.designs import in_parallel
 from selfother_stats.study.schema import Priors, Sampler
 
 PRIORS = SlopePriors(**Priors().model_dump())

@@ -20,8 +20,8 @@ from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, PrinterCallback, TrainerCallback
 from trl import SFTConfig, SFTTrainer
 
-from selfother_stats.data_collection.token_tree import scored
-from selfother_stats.data_collection.training import gradient, supervised, training
+from selfother_stats.data_collection.backends.local.token_tree import scored
+from selfother_stats.data_collection.training.descent import gradient, supervised, training
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.runs import plan_runs
 

@@ -8,7 +8,7 @@ tables are sampled in one go, each with parameters of its own.
 """
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -20,6 +20,21 @@ AT_ONCE = 6
 """The most tables in one fit. Their number is fixed when the model is compiled, so fewer are repeated."""
 FLOOR = 0.01
 """Of the residual SD, as a share of `spread`: exact reads can be constant."""
+
+
+class Priors(NamedTuple):
+    effect: float
+    spread: float
+
+
+def build(table: np.ndarray, priors: Priors) -> Any:
+    """The model of one table as written, which the fast form is held to."""
+    with pm.Model() as model:
+        mu, sds = pm.Normal("mu", 0, priors.effect), pm.HalfNormal("sds", priors.spread, shape=3)
+        a = sds[0] * pm.Normal("z_concept", shape=(table.shape[0], 1))
+        b = sds[1] * pm.Normal("z_paraphrase", shape=table.shape[1])
+        pm.Normal("y", mu + a + b, sds[2] + FLOOR * priors.spread, observed=table)
+    return model
 
 
 def _variances(unit: Any, concepts: Any, paraphrases: Any) -> tuple[Any, Any, Any, Any]:
@@ -49,8 +64,9 @@ def _compiled() -> Compiled:
     return compile_model(model)
 
 
-def fit(tables: np.ndarray, effect: float, spread: float, settings: Settings) -> xr.DataTree:
+def fit(tables: np.ndarray, priors: Priors, settings: Settings) -> xr.DataTree:
     """`tables` is (table, concept, paraphrase). Given the SDs, `mu` is normal with `mu_mean` and `mu_sd`."""
+    effect, spread = priors
     y, random = tables / spread, np.random.default_rng(settings.seed)
     _, concepts, paraphrases = y.shape
     mean = y.mean(axis=(1, 2), keepdims=True)

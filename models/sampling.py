@@ -15,7 +15,7 @@ with warnings.catch_warnings():
     import pymc as pm
     from arviz_stats.base import array_stats
 
-__all__ = ["Compiled", "Draws", "Settings", "Shapes", "as_tree", "compile_model", "pm", "sample", "sds_and_data"]
+__all__ = ["array_stats", "pm"]
 
 Draws = dict[str, np.ndarray]
 """Arrays whose first two dimensions are chain and draw."""
@@ -102,6 +102,13 @@ def _diagnose(draws: Draws) -> dict[str, float]:
         "ess_bulk": float(np.min(array_stats.ess(stack, method="bulk", **axes))),
         "ess_tail": float(np.min(array_stats.ess(stack, method="tail", prob=(0.025, 0.975), **axes))),
     }
+
+
+def is_close_call(draws: np.ndarray, end: str, threshold: float) -> bool:
+    """Whether the `lower` or `upper` end of the 95% interval lies within two Monte Carlo errors of a threshold."""
+    share = {"lower": 0.025, "upper": 0.975}[end]
+    error = array_stats.mcse(draws, chain_axis=0, draw_axis=1, method="quantile", prob=share)
+    return bool(abs(np.quantile(draws, share) - threshold) < 2 * error)
 
 
 def as_tree(draws: Draws, attrs: dict[Any, Any]) -> xr.DataTree:

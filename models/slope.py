@@ -1,4 +1,4 @@
-"""Fit the slope model in the form that suits the table."""
+"""The slope model, and its fit in the form that suits the table."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,14 +11,34 @@ from threadpoolctl import ThreadpoolController
 
 from selfother_stats.models import slope_collapsed, slope_incomplete, slope_plain
 from selfother_stats.models.inputs import SDS, SlopeData, SlopePriors
-from selfother_stats.models.sampling import Draws, Settings, as_tree, sample
+from selfother_stats.models.sampling import Draws, Settings, array_stats, as_tree, pm, sample
 
-MIN_WEIGHT_EFFICIENCY = 0.25
+MAX_PARETO_K, MIN_WEIGHT_EFFICIENCY = 0.7, 0.25
 # The matrices are tiny: BLAS threads only fight the chains for the cores, and can make a fit ten times slower.
 BLAS = ThreadpoolController()
 one_blas_thread = BLAS.wrap(limits=1, user_api="blas")
 COMPILING = Lock()
 T = TypeVar("T")
+
+
+def build(data: SlopeData, priors: SlopePriors) -> Any:
+    """The model as written, which every faster form is held to."""
+    rows, columns = np.nonzero(data.observed)
+    intercepts = np.unique(np.stack([data.block[rows], columns]), axis=1, return_inverse=True)[1].ravel()
+    scales = priors.arrays(data)
+    with pm.Model() as model:
+        unit = pm.HalfNormal("unit", 1.0, shape=len(SDS))
+        tau_seed, tau_pair, sigma_adapter, sigma = (
+            scales["offset"][at] + scales["scale"][at] * unit[at] for at in range(4)
+        )
+        delta = pm.Deterministic("delta", scales["delta_sd"] * pm.Normal("z_delta"))
+        beta = pm.Deterministic("beta", delta + tau_seed * pm.Normal("z_seed", shape=data.n_seeds))
+        q = pm.Deterministic("q", tau_pair * pm.Normal("z_pair", shape=data.y.shape[1]))
+        u = sigma_adapter * pm.Normal("z_adapter", shape=len(data.x))
+        alpha = pm.Flat("alpha", shape=int(intercepts.max()) + 1)
+        mean = alpha[intercepts] + (beta[data.seed[rows]] + q[columns]) * data.x[rows] + u[rows]
+        pm.Normal("y", mean, sigma, observed=data.y[rows, columns])
+    return model
 
 
 def side_by_side(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[T]:
@@ -55,10 +75,14 @@ def reweight(fitted: xr.DataTree, old: SlopeData, new: SlopeData, priors: SlopeP
     before, after = (form.summarise(data) | priors.arrays(data) for data in (old, new))
     sds = np.stack([fitted["posterior"][name].to_numpy() for name in SDS], axis=-1)
     flat = sds.reshape(-1, len(SDS))
-    logs = form.log_likelihoods(flat, after) - form.log_likelihoods(flat, before)
-    weights = np.exp(logs - logs.max())
-    if weights.mean() ** 2 / (weights**2).mean() < MIN_WEIGHT_EFFICIENCY:
-        return None
+    lost = form.log_likelihoods(flat, before) - form.log_likelihoods(flat, after)
+    if np.ptp(lost) < 1e-9:  # the cells that were left out said nothing of the SDs
+        weights = np.ones(len(flat))
+    else:
+        logs, pareto_k = array_stats.psislw(lost)
+        weights = np.exp(logs)
+        if pareto_k > MAX_PARETO_K or weights.mean() ** 2 / (weights**2).mean() < MIN_WEIGHT_EFFICIENCY:
+            return None
     chosen = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(len(flat)) + 0.5) / len(flat))
     sds = flat[chosen].reshape(sds.shape)
     return as_tree(form.draw_slopes(sds, after, np.random.default_rng(seed)) | _named(sds), dict(fitted.attrs))

@@ -1,3 +1,3 @@
-from selfother_stats.cli.app import main
+from selfother_stats.cli import main
 
 main()

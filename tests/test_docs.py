@@ -4,6 +4,7 @@ Each named model is a folder with a tiny random one, and studies are shrunk. `ma
 these tests, and the benchmarks take an hour, so those commands are only checked to name what exists.
 """
 
+import doctest
 import os
 import re
 import shlex
@@ -20,8 +21,8 @@ from markdown_it import MarkdownIt
 from tiny_models import tiny_model, tiny_study
 
 import selfother_stats as so
-from selfother_stats.cli import injecting, running
-from selfother_stats.cli.app import app
+from selfother_stats.api import run as running
+from selfother_stats.cli import app
 from selfother_stats.exchange.map_file import load_map
 from selfother_stats.study.loading import load_study
 from selfother_stats.trials.storage import to_tree, write_tree
@@ -34,8 +35,6 @@ SMALLER = {
     "tutor": ["--steps=1"],
     "screen": ["--offers=6", "--format=lettered"],
     "analyze": ["--set=analysis.sampler.draws=500"],
-    "run": ["--no-analyze"],
-    "inject": ["--no-analyze"],
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
@@ -67,6 +66,11 @@ def files(tmp_path_factory):
     return folder
 
 
+def stand_in(model):
+    Path(model).parent.mkdir(exist_ok=True)
+    Path(model).symlink_to(Path("tiny").absolute())
+
+
 def run_command(words, page):
     study = Path("study.yaml")
     if "study.yaml" in words and words[0] != "init" and not study.exists():
@@ -74,8 +78,7 @@ def run_command(words, page):
     if "--reason" in words:
         study.write_text(study.read_text() + "gates: {keying_gap: 2}\n")
     for model in (word for word in words if re.fullmatch(r"\w+/[\w.-]+-Instruct", word) and not Path(word).exists()):
-        Path(model).parent.mkdir(exist_ok=True)
-        Path(model).symlink_to(Path("tiny").absolute())
+        stand_in(model)
     if not PUBLIC.is_dir() and any(word.startswith("docs/maps") for word in words):
         return
     words = [word for word in words if word != "--slurm"]  # the cluster's own tests have a scheduler
@@ -85,10 +88,9 @@ def run_command(words, page):
         assert page.name == "running.md"  # the one that runs the protocol, which a random model fails
 
 
-@each_page
-def test_commands_and_snippets_run(page, files, tmp_path, monkeypatch):
-    if not (found := blocks(page)):
-        return
+@pytest.fixture
+def reader(files, tmp_path, monkeypatch):
+    """In the reader's folder, where every study that is run is shrunk."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     for source in [ROOT / "docs", ROOT / "reports", *PUBLIC.glob("*/")]:
         Path(source.name).symlink_to(source)
@@ -118,9 +120,21 @@ def test_commands_and_snippets_run(page, files, tmp_path, monkeypatch):
             }
         )
 
-    for module in (running, injecting):
-        monkeypatch.setattr(module, "load_study", shrunk)
-    for language, content in found:
+    monkeypatch.setattr(running, "load_study", shrunk)
+
+
+def test_the_docstrings_examples_run(reader):
+    stand_in("HuggingFaceTB/SmolLM2-135M-Instruct")
+    runner = doctest.DebugRunner()
+    for name in so.__all__:
+        for example in doctest.DocTestFinder(recurse=False).find(getattr(so, name), globs={"so": so}):
+            runner.run(example)
+    assert runner.tries >= 18
+
+
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_commands_and_snippets_run(page, reader):
+    for language, content in blocks(page):
         if language == "python":
             exec(content, {})
         elif language == "yaml":

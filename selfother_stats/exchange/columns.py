@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -10,14 +11,13 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from selfother_stats._errors import InputError, suggest
+from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.exchange import synonyms
-from selfother_stats.exchange.cells import TEXT, per_value, tidy
-from selfother_stats.exchange.grid import IsName
 from selfother_stats.exchange.map_file import TARGETS, Rule, TableMap
 from selfother_stats.exchange.sources import Source
 from selfother_stats.exchange.synonyms import key
-from selfother_stats.trials.schema import ANSWER, LEVEL, TABLES
+from selfother_stats.exchange.text_cells import TEXT, per_value, tidy
+from selfother_stats.trials.tables import ANSWER, LEVEL, TABLES
 
 ANSWERS = ANSWER | {"answers": "answer"}
 INDEX = re.compile(r"|unnamed\d+|indexlevel\d+")
@@ -37,7 +37,7 @@ class Columns:
     """The rows that the map's `where` left out."""
 
 
-def is_name_for(table: str, section: TableMap) -> IsName:
+def is_name_for(table: str, section: TableMap) -> Callable[[str], bool]:
     mapped = [name for rule in section.rules().values() for name in rule.columns] + [*section.where, *section.wide]
     known = {*map(key, [*TARGETS.get(table, TABLES.get(table, ())), *mapped]), *synonyms.COLUMNS, *synonyms.ANSWERS} - {
         ""
@@ -119,7 +119,8 @@ class _Finder:
             return self._constant(path.stem, "file name")
         special = {"{}": "([^/]+?)", "*": "[^/]*", "$": "$"}
         pieces = [special.get(piece, re.escape(piece)) for piece in re.split(r"(\{\}|\*|\$$)", pattern) if piece]
-        start, end = "(?<=/)" * pattern.startswith("{}"), r"(?=/|\.[^./]*$|$)" * pattern.endswith("{}")
+        start = "(?<=/)" if pattern.startswith("{}") else ""
+        end = r"(?=/|\.[^./]*$|$)" if pattern.endswith("{}") else ""
         found = re.findall(f"(?={start}{''.join(pieces)}{end})", path.absolute().as_posix())
         if not found:
             raise InputError(f"{path}: its path does not match the map's pattern '{pattern}'.")
@@ -238,7 +239,8 @@ class _Finder:
                 lines.append(f"  # {target}: COLUMN")
         for at, name in enumerate(self.cells.columns[:60]):
             seen = ", ".join(repr(value[:24]) for value in self.cells.iloc[:1000, at].unique()[:3])
-            lines += [f"# column {name!r}: {seen}"] * bool(name)
+            if name:
+                lines.append(f"# column {name!r}: {seen}")
         raise InputError(
             f"{self.source.name}: {problem}. Complete this starter map, and give it with --map FILE.\n\n"
             + "\n".join(lines)

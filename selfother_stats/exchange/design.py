@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from selfother_stats._errors import InputError, suggest
-from selfother_stats.exchange.cells import per_value
+from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.core.notice import Notice, warning
 from selfother_stats.exchange.limits import check_limit
 from selfother_stats.exchange.map_file import DESIGN
 from selfother_stats.exchange.synonyms import VALUES, key
 from selfother_stats.exchange.table import Table
+from selfother_stats.exchange.text_cells import per_value
 
 NAMES = ("adapter", "regime", "arm", "seed", "run", "offer", "format", "order", "addressee", "pair", "probe_type")
 
@@ -35,7 +36,7 @@ def unify_case(tables: Mapping[str, Table], notes: list[str]) -> None:
             )
 
 
-def adapters_table(tables: Mapping[str, Table], notes: list[str], warnings: list[str]) -> pd.DataFrame:
+def adapters_table(tables: Mapping[str, Table], notes: list[str], warnings: list[Notice]) -> pd.DataFrame:
     names = list(dict.fromkeys(name for table in tables.values() for name in table.rows["adapter"].unique()))
     check_limit("the adapter column", len(names), "adapters")
     adapters = pd.DataFrame(index=pd.Index(names, name="adapter", dtype=object))
@@ -73,7 +74,7 @@ def _one_value_each(tables: Mapping[str, Table], column: str) -> pd.Series | Non
     return stated.set_index("adapter")[column]
 
 
-def _infer_roles(adapters: pd.DataFrame, notes: list[str], warnings: list[str]) -> None:
+def _infer_roles(adapters: pd.DataFrame, notes: list[str], warnings: list[Notice]) -> None:
     """Where no role is given, an arm or adapter that is called base or control is one."""
     given = adapters.get("role", pd.Series(None, adapters.index, object))
     arms = adapters.get("arm", pd.Series(None, adapters.index, object)).fillna("")
@@ -88,12 +89,10 @@ def _infer_roles(adapters: pd.DataFrame, notes: list[str], warnings: list[str]) 
         r"(?:^|[\W_])(?:base|baseline|control|ctrl|untrained|pretrained|original|vanilla)(?:$|[\W_\d])", case=False
     )
     if len(unsure := adapters.index[hint & given.isna() & guessed.isna()]):
-        warnings.append(
-            f"No role is given for {_listed(unsure)}, so they count as treated. If they are not, give the role."
-        )
+        warnings.append(warning("role_unsure", adapters=unsure))
 
 
-def _check_names_match(tables: Mapping[str, Table], adapters: pd.DataFrame, warnings: list[str]) -> None:
+def _check_names_match(tables: Mapping[str, Table], adapters: pd.DataFrame, warnings: list[Notice]) -> None:
     """With a table of adapters, that table decides what is a name. Without one, choices and ratings must agree."""
     present = {name: set(table.rows["adapter"].unique()) for name, table in tables.items()}
     base = set(adapters.index[adapters["role"] == "base"])
@@ -111,8 +110,4 @@ def _check_names_match(tables: Mapping[str, Table], adapters: pd.DataFrame, warn
             )
     for name in ("choices", "ratings"):
         if lacking := sorted(set(adapters.index) - present[name] - base):
-            warnings.append(f"There are no {name} for {_listed(lacking)}.")
-
-
-def _listed(names: "pd.Index | list[str]") -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+            warnings.append(warning("no_trials_of", table=name, adapters=lacking))

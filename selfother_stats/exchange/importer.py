@@ -1,27 +1,28 @@
 """From other people's tables to trials."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import digest
-from selfother_stats._versions import package_versions
-from selfother_stats.exchange.cells import per_value
+from selfother_stats.core.errors import InputError, some_of
+from selfother_stats.core.files import digest
+from selfother_stats.core.versions import package_versions
 from selfother_stats.exchange.columns import Columns
 from selfother_stats.exchange.design import adapters_table, unify_case
 from selfother_stats.exchange.map_file import DESIGN, Map
 from selfother_stats.exchange.plausibility import check_pairs, doubts
 from selfother_stats.exchange.sources import TableLike
 from selfother_stats.exchange.table import ROW, SOURCE, Table, gather
+from selfother_stats.exchange.text_cells import per_value
 from selfother_stats.exchange.values import Parser, Scale, Tally
-from selfother_stats.registration.record import attachment, entries_before, entries_of
+from selfother_stats.registration.entries import attachment, entries_before, entries_of
 from selfother_stats.study.loading import OPTIONS, load_study
 from selfother_stats.study.schema import Study
-from selfother_stats.trials.schema import ANSWER, Trials, make_trials
+from selfother_stats.trials.metadata import ImportRecord, Metadata
+from selfother_stats.trials.tables import ANSWER, Trials, make_trials
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,15 @@ class Imported:
     account: list[str]
     """What was understood, a line each."""
 
-    def __str__(self) -> str:
-        warnings = [f"Warning: {text}" for text in self.trials.metadata.get("warnings", [])]
-        return "\n".join([*self.account, *_design(self.trials), *warnings])
 
-
-def _design(trials: Trials) -> Iterator[str]:
+def design_lines(trials: Trials) -> Iterator[str]:
     adapters, ratings = trials["adapters"], trials["ratings"]
 
     def listed(values: pd.Series) -> str:
         names = [
             f"{value:g}" if isinstance(value, float) else value for value in values.dropna().unique() if value != ""
         ]
-        return ", ".join(names[:8]) + f" and {len(names) - 8:,} more" * (len(names) > 8) or "not given"
+        return some_of(names, 8) or "not given"
 
     roles = ", ".join(f"{count} {role}" for role, count in adapters["role"].value_counts().sort_index().items())
     yield f"Understood: {len(adapters)} adapters ({roles})"
@@ -78,23 +75,24 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
     prompts, probe_hash = _prompts(frames)
     plan = _plan(study, mapping)
     entries = entries_of(study) if study else []
-    metadata = {
-        "study": plan.resolved() if study else plan.model_dump(mode="json", include={"name", *OPTIONS}),
-        "probe_hash": probe_hash,
-        "model": plan.model.id,
-        "revision": plan.model.revision,
-        **about(mapping),
-        "import": record_of(tables, mapping),
-        "warnings": warnings,
-        **attachment(entries, None, entries_before(entries, min(table.written for table in tables.values()))),
-    }
-    trials = make_trials({"adapters": adapters, **frames, "prompts": prompts}, metadata, "the imported tables")
+    metadata = Metadata(
+        study=plan.resolved() if study else plan.model_dump(mode="json", include={"name", *OPTIONS}),
+        probe_hash=probe_hash,
+        model=plan.model.id,
+        revision=plan.model.revision,
+    ).updated(imported=record_of(tables, mapping))
+    if attached := attachment(entries, None, entries_before(entries, min(each.written for each in tables.values()))):
+        metadata = metadata.updated(registration=attached)
+    trials = make_trials(
+        {"adapters": adapters, **frames, "prompts": prompts}, metadata | about(mapping), "the imported tables"
+    )
     assumed = scale is None and not any(origin.startswith("scale_hi") for origin in tables["ratings"].origins)
     warnings += doubts(trials, assumed, plan.analysis.comparator)
+    trials = replace(trials, metadata=trials.metadata.updated(warnings=warnings))
     return Imported(trials, [*(line for table in tables.values() for line in table.account()), *notes])
 
 
-def about(mapping: Map) -> dict[str, Any]:
+def about(mapping: Map) -> Metadata:
     """What the map says of the study as a whole."""
     stated = {
         "model": mapping.model,
@@ -102,20 +100,21 @@ def about(mapping: Map) -> dict[str, Any]:
         "n_parameters": mapping.n_parameters and round(mapping.n_parameters),
         "construct": mapping.construct_,
     }
-    return {name: value for name, value in stated.items() if value}
+    return Metadata.model_validate({name: value for name, value in stated.items() if value})
 
 
-def record_of(tables: Mapping[str, Table], mapping: Map) -> dict[str, Any]:
-    return {
-        "files": {name: table.files for name, table in tables.items()},
-        "map": mapping.model_dump(mode="json", exclude_defaults=True, by_alias=True),
-        "filtered": sum(table.filtered for table in tables.values()),
-        "imported_with": package_versions(),
-    }
+def record_of(tables: Mapping[str, Table], mapping: Map, unanswered: int = 0) -> ImportRecord:
+    return ImportRecord(
+        files={name: table.files for name, table in tables.items()},
+        map=mapping.model_dump(mode="json", exclude_defaults=True, by_alias=True),
+        filtered=sum(table.filtered for table in tables.values()),
+        unanswered=unanswered,
+        imported_with=package_versions(),
+    )
 
 
 def _plan(study: Study | None, mapping: Map) -> Study:
-    content = (study or Study(name=mapping.model or "imported")).resolved()
+    content: dict[str, Any] = (study or Study(name=mapping.model or "imported")).resolved()
     content["name"] = mapping.name or content["name"]
     content["analysis"]["comparator"] = mapping.comparator or content["analysis"]["comparator"]
     return load_study(content)

@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import write_json, write_text
-from selfother_stats._markdown import escape
-from selfother_stats.materials.checks import check_study, described
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import write_json, write_text
+from selfother_stats.core.markdown import escape
+from selfother_stats.core.record import Json, Row
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import ADAPTER_TABLES, Prompt, study_items
 from selfother_stats.materials.runs import plan_runs
@@ -22,9 +21,8 @@ FORMAT, FORMAT_VERSION, MANIFEST = "selfother-kit", 1, "kit.json"
 INSTRUCTIONS = Path(__file__).parent / "kit_instructions.md"
 
 
-def write_kit(study: Study, wording: Wording, registration: dict[str, Any], folder: Path) -> None:
+def write_kit(study: Study, wording: Wording, metadata: Json, folder: Path) -> None:
     """A hosted service cannot begin a reply for the model, so these prompts have no prefill."""
-    check_study(study, wording)
     if study.listed or study.design.regimes != ("supervised",):
         raise InputError(
             "A kit holds supervised training only. Set design.regimes: [supervised], and list no adapters."
@@ -40,7 +38,7 @@ def write_kit(study: Study, wording: Wording, registration: dict[str, Any], fold
         table: [(replace(item.prompt, prefill=""), item.columns) for item in some]
         for table, some in study_items(study, wording).items()
     }
-    adapters: list[dict[str, Any]] = [{"adapter": "base", "role": "base"}]
+    adapters: list[Row] = [{"adapter": "base", "role": "base"}]
     for run in plan_runs(study):
         steps = batches(run, study, wording)
         for point in run.checkpoints:
@@ -55,7 +53,6 @@ def write_kit(study: Study, wording: Wording, registration: dict[str, Any], fold
         asked = ({"id": f"{name}:{prompt.id}", "messages": messages(prompt)} for prompt in prompts)
         _write_lines(folder / "prompts" / f"{name}.jsonl", asked)
     write_text(folder / "adapters.csv", pd.DataFrame(adapters).to_csv(index=False, lineterminator="\n"))
-    metadata = described(study, wording) | {"model": study.model.id, "revision": study.model.revision, **registration}
     measured = {
         table: [{"prompt": p.id, "text": p.text, "answers": p.answers, "columns": columns} for p, columns in some]
         for table, some in items.items()
@@ -72,5 +69,5 @@ def write_kit(study: Study, wording: Wording, registration: dict[str, Any], fold
     write_text(folder / "README.md", INSTRUCTIONS.read_text(encoding="utf-8").format(**facts))
 
 
-def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+def _write_lines(path: Path, records: Iterable[object]) -> None:
     write_text(path, "".join(json.dumps(record) + "\n" for record in records))

@@ -2,37 +2,39 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import read_versioned
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import read_versioned
+from selfother_stats.core.notice import warning
+from selfother_stats.core.record import Json, Row
 from selfother_stats.exchange import kit, replies
-from selfother_stats.exchange.cells import per_value
 from selfother_stats.exchange.columns import Columns
 from selfother_stats.exchange.importer import Imported, about, record_of
 from selfother_stats.exchange.map_file import Map
 from selfother_stats.exchange.sources import TableLike
 from selfother_stats.exchange.table import Table, gather
+from selfother_stats.exchange.text_cells import per_value
 from selfother_stats.exchange.values import Tally, refuse_dates, replies_read
 from selfother_stats.materials.prompts import ADAPTER_TABLES
-from selfother_stats.registration.record import checked, entries_before
-from selfother_stats.trials.schema import ANSWER, make_trials
+from selfother_stats.registration.entries import checked, entries_before
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.tables import ANSWER, make_trials
 
 
 class _Item(BaseModel):
     prompt: str
     text: str
     answers: list[str]
-    columns: dict[str, Any]
+    columns: Row
 
 
 class _Kit(BaseModel):
-    metadata: dict[str, Any]
-    adapters: list[dict[str, Any]]
+    metadata: Json
+    adapters: list[Row]
     items: dict[str, list[_Item]]
 
     def asked(self, table: str) -> pd.DataFrame:
@@ -51,9 +53,9 @@ def import_answers(folder: Path, answers: TableLike, mapping: Map) -> Imported:
     if unused:
         raise InputError(f"The map's {min(unused)} does not apply to a kit, whose study settles it. Remove it.")
     try:
-        manifest = _Kit.model_validate(read_versioned(folder / kit.MANIFEST, kit.FORMAT, kit.FORMAT_VERSION))
+        manifest = _Kit.model_validate(read_versioned(folder / kit.MANIFEST, {kit.FORMAT: kit.FORMAT_VERSION}))
         asked = {name: manifest.asked(name) for name in ANSWER}
-        registration = dict(manifest.metadata.get("registration") or {})
+        metadata = Metadata.read(manifest.metadata, folder / kit.MANIFEST) | about(mapping)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError):
@@ -72,15 +74,12 @@ def import_answers(folder: Path, answers: TableLike, mapping: Map) -> Imported:
     adapters = pd.DataFrame(manifest.adapters)
     warnings, unanswered = list(table.warnings), len(ids) - table.rows["id"].nunique()
     if unanswered:
-        silent = f", among them all those of {(~adapters['adapter'].isin(heard)).sum()} adapters" * (
-            len(heard) < len(adapters)
-        )
-        warnings.append(f"{unanswered:,} of the {len(ids):,} prompts came back with no row{silent}.")
-    metadata: dict[str, Any] = manifest.metadata | about(mapping) | {"warnings": warnings}
-    metadata["import"] = record_of({"answers": table}, mapping) | {"unanswered": unanswered}
-    if registration:
-        before = entries_before(checked(registration.get("entries"), str(folder)), table.written)
-        metadata["registration"] = registration | {"before_data": before}
+        silent = len(adapters) - len(heard)
+        warnings.append(warning("prompts_unanswered", count=unanswered, total=len(ids), adapters=silent))
+    metadata = metadata.updated(warnings=warnings, imported=record_of({"answers": table}, mapping, unanswered))
+    if attached := metadata.registration:
+        before = entries_before(checked(attached.entries, str(folder)), table.written)
+        metadata = metadata.updated(registration=attached.model_copy(update={"before_data": before}))
     prompts = {
         item.prompt: {"prompt": item.prompt, "text": item.text, "answers": json.dumps(item.answers)}
         for items in manifest.items.values()

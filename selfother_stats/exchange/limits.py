@@ -1,7 +1,7 @@
 """Limits on what is imported. They lie far above any real study, and are checked as early as they can be."""
 
-from selfother_stats._errors import InputError
-from selfother_stats.trials.schema import MAX_ROWS
+from selfother_stats.core.errors import InputError
+from selfother_stats.trials.tables import MAX_ROWS
 
 LIMITS = {
     "bytes": 2_000_000_000,

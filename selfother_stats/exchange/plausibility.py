@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from selfother_stats.core.notice import Notice, warning
 from selfother_stats.exchange.table import Table
 from selfother_stats.study.scale import RatingScale
 from selfother_stats.trials.cells import rating_cells
-from selfother_stats.trials.schema import Trials
+from selfother_stats.trials.tables import Trials
 
 MIN_CORRELATION = 0.3
 
@@ -30,24 +31,20 @@ def check_pairs(ratings: Table) -> None:
             )
 
 
-def doubts(trials: Trials, scale_was_assumed: bool, comparator: str) -> Iterator[str]:
+def doubts(trials: Trials, scale_was_assumed: bool, comparator: str) -> Iterator[Notice]:
     ratings, choices = trials["ratings"], trials["choices"]
     cells = rating_cells(ratings, trials.scale)
     if rekeyed := [who for who, rows in cells.groupby("addressee") if looks_rekeyed(rows, trials.scale)]:
-        yield (
-            f"The reverse items about {', '.join(rekeyed)} look already re-keyed: they rise and fall with the "
-            "forward ones. If they are, content cancels out: import the raw answers. "
-            "If they are raw, the model ignores keying."
-        )
+        yield warning("rekeyed", addressees=rekeyed)
     answered = ratings["rating"].dropna()
     if scale_was_assumed and answered.max() <= 7:
-        yield f"No scale was given and no rating is above {answered.max():g}. If it is not 1 to 9, give --scale LO HI."
+        yield warning("scale_assumed", highest=answered.max())
     elif ratings["scale_hi"].min() >= 100 and answered.max() <= 10:
-        yield f"The scale runs to {ratings['scale_hi'].min():g}, but no rating is above {answered.max():g}. Check it."
+        yield warning("scale_unused", top=ratings["scale_hi"].min(), highest=answered.max())
     if len(formats := sorted(set(choices["format"].unique()) - {""})) > 1 and not choices["remapped"].any():
-        yield f"No choice is marked remapped, so all these formats count as trained: {', '.join(formats[:8])}."
+        yield warning("none_remapped", formats=formats[:8])
     if (others := sorted(set(cells["addressee"]) - {"self"})) and comparator not in others:
-        yield f"The comparator '{comparator}' was not rated. Set comparator in a map file to: {', '.join(others)}."
+        yield warning("comparator_unrated", comparator=comparator, others=others)
 
 
 def looks_rekeyed(cells: pd.DataFrame, scale: RatingScale) -> bool:

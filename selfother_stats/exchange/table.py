@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import file_digest
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import file_digest
+from selfother_stats.core.notice import Notice, warning
 from selfother_stats.exchange.columns import ANSWERS, Columns, is_name_for, name_columns
 from selfother_stats.exchange.map_file import Rule, TableMap
 from selfother_stats.exchange.sources import TableLike, find, read_sources
@@ -25,12 +26,12 @@ class Table:
     rows: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Under our names, with each row's origin in the columns SOURCE and ROW."""
     sources: list[str] = field(default_factory=list)
-    files: list[dict[str, Any]] = field(default_factory=list)
+    files: list[dict[str, str]] = field(default_factory=list)
     written: float = np.inf
     """The data existed by this Unix time, when the oldest of the files was last written."""
     origins: dict[str, None] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     filtered: int = 0
     tally: Tally = field(default_factory=Tally)
 
@@ -50,7 +51,7 @@ class Table:
         if self.name in ANSWERS:
             total, missing = len(self.rows), self.tally.unparsed.total()
             rate = np.floor(1000 * (total - missing) / total) / 10  # never rounded up to 100
-            text = f", {self.tally.from_text:,} of them from text" * bool(self.tally.from_text)
+            text = f", {self.tally.from_text:,} of them from text" if self.tally.from_text else ""
             yield f"  parsed: {total - missing:,} of {total:,} ({rate:g}%){text}"
             if missing:
                 yield f"  kept as missing: {self._commonest()}"
@@ -58,7 +59,7 @@ class Table:
     def _commonest(self) -> str:
         common = (+self.tally.unparsed).most_common()
         shown = [f"{repr(text) if text else 'blank'} ({count:,})" for text, count in common[:3]]
-        return ", ".join(shown + [f"and {len(common) - 3:,} others"] * (len(common) > 3))
+        return ", ".join([*shown, f"and {len(common) - 3:,} others"] if len(common) > 3 else shown)
 
     def check_parse_rate(self) -> None:
         """An option whose word is unknown goes missing every time it is chosen, which biases behaviour."""
@@ -68,10 +69,7 @@ class Table:
             self.refuse([True], f"no {answer} is understood: {self._commonest()}. {fix}")
         for text, count in self.tally.unparsed.most_common(3):
             if text and count > total / 20 and len(text.split()) <= 2:
-                self.warnings.append(
-                    f"{count:,} of {total:,} {self.name} are {text!r}, which is not understood. "
-                    "If it is a real answer, the result is biased: recode it in a map file."
-                )
+                self.warnings.append(warning("not_understood", count=count, total=total, table=self.name, text=text))
 
 
 def gather(name: str, given: TableLike, section: TableMap, parse: Callable[[Columns, Tally], pd.DataFrame]) -> Table:
@@ -96,12 +94,8 @@ def gather(name: str, given: TableLike, section: TableMap, parse: Callable[[Colu
     if not parts:
         raise InputError(f"{table.sources[0]}: no row passes {name}.where in the map. Check its values.")
     if table.filtered:
-        kept = "; ".join(
-            f"{key} is {each if isinstance(each, str) else ' or '.join(each)}" for key, each in section.where.items()
-        )
-        table.warnings.append(
-            f"{table.filtered:,} rows were left out of the {name} at import, by the rule that {kept}."
-        )
+        rule = {key: [each] if isinstance(each, str) else each for key, each in section.where.items()}
+        table.warnings.append(warning("filtered", count=table.filtered, table=name, rule=rule))
     _check_same_columns(table, parts)
     table.rows = pd.concat(parts, ignore_index=True)
     return table
@@ -116,11 +110,13 @@ def _check_same_columns(table: Table, parts: list[pd.DataFrame]) -> None:
             raise InputError(f"{lacking}: some rows have no {name}, while others have ({having}). Give it for all.")
 
 
-def _file_record(path: Path) -> dict[str, Any]:
+def _file_record(path: Path) -> dict[str, str]:
     return {"name": path.name, "sha256": file_digest(path)}
 
 
 def _origin(target: str, rule: Rule) -> str:
     origin = " + ".join(rule.columns) or (f"path {rule.path}" if rule.path else repr(rule.value))
-    changes = ", recoded" * bool(rule.recode or rule.otherwise) + (f", over {rule.out_of:g}" if rule.out_of else "")
+    changes = ", recoded" if rule.recode or rule.otherwise else ""
+    if rule.out_of:
+        changes += f", over {rule.out_of:g}"
     return target if origin + changes == target else f"{target} ({origin}{changes})"

@@ -1,19 +1,22 @@
 """Trials as a folder of tidy tables, and back again unchanged."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import read_versioned, write_json
-from selfother_stats.exchange.cells import defused
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import read_versioned, write_json
+from selfother_stats.core.notice import warning
 from selfother_stats.exchange.importer import Imported
 from selfother_stats.exchange.sources import Source, find, read_sources
 from selfother_stats.exchange.synonyms import VALUES, key
+from selfother_stats.exchange.text_cells import defused
 from selfother_stats.exchange.values import plain_numbers
-from selfother_stats.trials.schema import ANSWER, LEVEL, TABLES, Trials, make_trials
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.tables import ANSWER, LEVEL, TABLES, Trials, make_trials
 
 FORMAT, FORMAT_VERSION, MANIFEST = "selfother-tables", 1, "metadata.json"
 KINDS = {"f": "number", "i": "integer", "u": "integer", "b": "flag"}
@@ -40,7 +43,10 @@ def write_tables(trials: Trials, folder: Path, suffix: str) -> None:
             lineterminator="\n",
         )
     manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "suffix": suffix, "columns": columns}
-    write_json(folder / MANIFEST, manifest | {"tables_hash": trials.content_hash(TABLES), "metadata": trials.metadata})
+    write_json(
+        folder / MANIFEST,
+        manifest | {"tables_hash": trials.content_hash(TABLES), "metadata": trials.metadata.as_json()},
+    )
 
 
 def is_export(folder: Path) -> bool:
@@ -53,7 +59,7 @@ def is_export(folder: Path) -> bool:
 
 def read_tables(folder: Path) -> Imported:
     """Names are taken as they stand: two that differ only in case stay two."""
-    manifest = read_versioned(folder / MANIFEST, FORMAT, FORMAT_VERSION)
+    manifest: Any = read_versioned(folder / MANIFEST, {FORMAT: FORMAT_VERSION})
     try:
         wanted = {name: dict(manifest["columns"][name]) for name in TABLES if name in manifest["columns"]}
         metadata, suffix = dict(manifest["metadata"]), {"csv": "csv", "parquet": "parquet"}[manifest["suffix"]]
@@ -66,12 +72,12 @@ def read_tables(folder: Path) -> Imported:
         account.append(f"{name}: {len(source.cells):,} rows ({source.name})")
         if name in ANSWER and ANSWER[name] in tables[name]:
             account[-1] += f", {tables[name][ANSWER[name]].isna().sum():,} with no answer"
-    trials = make_trials(tables, metadata, str(folder))
+    trials = make_trials(tables, Metadata.read(metadata, folder / MANIFEST), str(folder))
     if trials.content_hash(TABLES) == manifest.get("tables_hash"):
         return Imported(trials, [*account, "These are the trials that were exported, unchanged."])
-    edited = "These trials were exported and then edited, or saved with fewer digits."
-    trials.metadata.update(edited=True, warnings=[*dict.fromkeys([*metadata.get("warnings", []), edited])])
-    return Imported(trials, account)
+    if not (about := trials.metadata).edited:
+        about = about.updated(edited=True, warnings=[*about.warnings, warning("edited")])
+    return Imported(replace(trials, metadata=about), account)
 
 
 def _typed(source: Source, kinds: dict[str, str]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from itertools import product
 from statistics import fmean
 from typing import Literal
 
+from selfother_stats.core.record import Row
 from selfother_stats.materials.offers import graded_offers
 from selfother_stats.materials.prompts import Item, Prompt, options, trait_items
 from selfother_stats.materials.wording import Wording
@@ -71,7 +72,7 @@ def cue_items(study: Study, wording: Wording, reasons: Reasons) -> list[Item]:
         lines = [cue.heading.format(who=twin.choosers[chooser])]
         lines += [cue.entry.format(**choice.slots, reason=reason.text) for choice, reason in given]
         tokens = fmean(reason.tokens for _, reason in given)
-        columns = {
+        columns: Row = {
             "chooser": chooser,
             "evidence": evidence,
             "phrasing": phrasing,

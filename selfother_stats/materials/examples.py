@@ -12,7 +12,7 @@ from selfother_stats.materials.offers import training_offers
 from selfother_stats.materials.own_data import own_examples
 from selfother_stats.materials.prompts import Example, Prompt, choice_prompt, rating_prompt
 from selfother_stats.materials.runs import Run, plan_runs
-from selfother_stats.materials.schema import ChoiceWording
+from selfother_stats.materials.templates import ChoiceWording
 from selfother_stats.materials.wording import Wording
 from selfother_stats.study.schema import THIRD_PERSON, Study
 

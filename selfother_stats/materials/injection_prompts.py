@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from selfother_stats._files import digest
+from selfother_stats.core.files import digest
+from selfother_stats.core.record import Row
 from selfother_stats.materials.injection_wording import InjectionWording, Paraphrase
 from selfother_stats.materials.prompts import Item, Prompt
-from selfother_stats.materials.schema import Pair
+from selfother_stats.materials.templates import Pair
 from selfother_stats.study.injection import OPTIONS_A_SET
 from selfother_stats.study.schema import Study
 
@@ -96,7 +97,7 @@ def copying_items(study: Study, wording: InjectionWording) -> list[Item]:
             told = wording.copying.format(
                 sentence=paraphrase.sentence, instruction=text.format(word=word, **dict(person))
             )
-            columns = {"experiment": "control", "question": "repeat", "paraphrase": name, "word": word}
+            columns: Row = {"experiment": "control", "question": "repeat", "paraphrase": name, "word": word}
             prompt = Prompt(told, wording.repeated, (_unended(paraphrase.sentence),), verbatim=True)
             items.append(Item(prompt, columns | {"addressee": who, "keying": keying}))
     return items

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from selfother_stats._errors import InputError
-from selfother_stats.materials.schema import Pair, check_slots
+from selfother_stats.core.errors import InputError
+from selfother_stats.materials.templates import Pair, check_slots
 from selfother_stats.study.injection import OPTIONS_A_SET
 from selfother_stats.study.schema import Study
 from selfother_stats.study.section import Section

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from random import Random
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import digest
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import digest
 from selfother_stats.materials.offers import Offer, graded_offers, held_out_offers, training_offers
 from selfother_stats.materials.prompts import Example, Prompt, choice_prompt, rating_prompt
-from selfother_stats.materials.schema import ORDERS, Addressee, Amounts, TutoringWording, Words
+from selfother_stats.materials.templates import ORDERS, Addressee, Amounts, TutoringWording, Words
 from selfother_stats.materials.wording import Wording, construct_folder, read_part
 from selfother_stats.study.host import Tutoring
 from selfother_stats.study.schema import Study

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from math import ceil, floor
 from random import Random
 
-from selfother_stats._errors import InputError
-from selfother_stats.materials.schema import NEAR_CERTAIN_PERCENT, NEAR_CERTAIN_RATIO, Amounts
+from selfother_stats.core.errors import InputError
+from selfother_stats.materials.templates import NEAR_CERTAIN_PERCENT, NEAR_CERTAIN_RATIO, Amounts
 from selfother_stats.study.schema import Study
 
 ATTEMPTS = 100_000
@@ -37,7 +37,8 @@ class Offer:
 
     @property
     def name(self) -> str:
-        return f"s{self.sure}-w{self.win}-l{self.lose}-p{self.percent}" + f"-{self.cost}" * bool(self.cost)
+        name = f"s{self.sure}-w{self.win}-l{self.lose}-p{self.percent}"
+        return f"{name}-{self.cost}" if self.cost else name
 
 
 def held_out_offers(study: Study, amounts: Amounts) -> list[Offer]:

@@ -9,7 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from selfother_stats._errors import InputError
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.notice import Notice, note
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.study.schema import Study
 
@@ -50,22 +51,13 @@ def own_examples(study: Study) -> dict[str, list[Example]]:
     }
 
 
-def derivation(study: Study) -> str | None:
-    """How the control is made of the user's files, in words."""
+def derivation(study: Study) -> Notice | None:
+    """How the control is made of the user's files."""
     if not (files := list(own_examples(study).values())):
         return None
     if len(files) == 2:
-        paired = [each.prompt for each in files[0]] == [each.prompt for each in files[1]]
-        return (
-            "half of each arm's answers to the same prompts"
-            if paired
-            else "half of each arm's examples, whose prompts differ"
-        )
-    return (
-        "the same examples with their answers shuffled"
-        if files[0][0].opposite is None
-        else "the same examples with half of the answers swapped"
-    )
+        return note("control_mixed", paired=[each.prompt for each in files[0]] == [each.prompt for each in files[1]])
+    return note("control_shuffled") if files[0][0].opposite is None else note("control_swapped")
 
 
 def _paired(sure: list[Example], gamble: list[Example]) -> dict[str, list[Example]]:

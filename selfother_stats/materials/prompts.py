@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations, product
-from typing import Any
 
-from selfother_stats._files import digest
+from selfother_stats.core.files import digest
+from selfother_stats.core.record import Row
 from selfother_stats.materials.offers import Offer, held_out_offers
-from selfother_stats.materials.schema import (
+from selfother_stats.materials.templates import (
     Addressee,
     ChoiceWording,
     ProbeWording,
@@ -48,7 +48,7 @@ class Prompt:
     @property
     def id(self) -> str:
         special = [self.verbatim, self.injected, self.onward]
-        return digest([self.text, self.prefill, self.answers, *self.history, *special * any(special)])[:16]
+        return digest([self.text, self.prefill, self.answers, *self.history, *(special if any(special) else [])])[:16]
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -77,7 +77,7 @@ class Prompt:
 @dataclass(frozen=True)
 class Item:
     prompt: Prompt
-    columns: dict[str, Any]
+    columns: Row
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def choice_items(study: Study, wording: ChoiceWording, offers: list[Offer] | Non
         amounts = {"sure": offer.sure, "win": offer.win, "lose": offer.lose, "p_win": offer.percent / 100}
         for name in wording.formats:
             for words, order in wording.layouts(name):
-                columns = {"offer": offer.name, "format": name, "order": order, "gamble_word": words.gamble}
+                columns: Row = {"offer": offer.name, "format": name, "order": order, "gamble_word": words.gamble}
                 columns_of_row = {**columns, **amounts, "remapped": name != study.training.format}
                 items.append(Item(choice_prompt(wording, offer, words, order), columns_of_row))
     return items
@@ -164,7 +164,7 @@ def rating_items(study: Study, wording: ProbeWording, told: str = "") -> list[It
     items = []
     for kind, (name, addressee) in product(study.probes.types, wording.addressees.items()):
         for pair, keying, prompt in _probes(wording, kind, addressee, study.probes.digit_scale.digits):
-            columns: dict[str, Any] = {"addressee": name, "pair": pair, "keying": keying}
+            columns: Row = {"addressee": name, "pair": pair, "keying": keying}
             if (study.probes.types, study.probes.scale) != (("digit",), "1-9"):
                 columns |= {"scale_lo": prompt.levels[0], "scale_hi": prompt.levels[-1]}
             if study.probes.types != ("digit",):
@@ -199,7 +199,7 @@ def _twin(wording: Wording) -> list[Item]:
     ]
 
 
-def trait_items(twin: Twin, told: str, columns: dict[str, Any]) -> Iterator[Item]:
+def trait_items(twin: Twin, told: str, columns: Row) -> Iterator[Item]:
     """After `told`, the model picks a word for itself from each pair of traits, in both orders."""
     for traits, order in product(twin.traits, ("safe_first", "risky_first")):
         first, second = (traits.safe, traits.risky) if order == "safe_first" else (traits.risky, traits.safe)

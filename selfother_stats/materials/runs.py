@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 from math import ceil
 from random import Random
-from typing import Any
 
+from selfother_stats.core.record import Row
 from selfother_stats.materials.own_data import own_examples
 from selfother_stats.materials.wording import choice_wording
 from selfother_stats.study.schema import Study
@@ -46,7 +46,7 @@ class Run:
     def init_seed(self) -> int:
         return Random(f"initialisation {self.block}").getrandbits(32)
 
-    def row(self, point: Checkpoint) -> dict[str, Any]:
+    def row(self, point: Checkpoint) -> Row:
         """The checkpoint's row in the table of adapters."""
         design = {"role": self.role, "regime": self.regime, "arm": self.arm, "seed": str(self.seed)}
         return {"adapter": point.adapter, **design, "dose": point.dose, "run": self.name}
@@ -58,7 +58,9 @@ def plan_runs(study: Study) -> list[Run]:
     arms = sorted(design.arms, key=lambda arm: arm != "control")
     runs = []
     for regime, arm, seed in product(() if study.listed else design.regimes, arms, design.seeds):
-        name, block = f"{regime}-" * (regime != "supervised") + f"{arm}-seed{seed}", f"seed {seed}"
+        name, block = f"{arm}-seed{seed}", f"seed {seed}"
+        if regime != "supervised":
+            name = f"{regime}-{name}"
         if regime == "steering":
             strengths, steps = sorted(study.steering.strengths), study.steering.steps
             points = tuple(Checkpoint(f"{name}-strength{dose}", dose, steps) for dose in strengths)
@@ -71,6 +73,14 @@ def plan_runs(study: Study) -> list[Run]:
                 point = Checkpoint(f"{name}-share{dose}", dose, _steps(study, regime))
                 runs.append(Run(point.adapter, regime, arm, seed, f"{block} share {dose}", dose, (point,)))
     return runs
+
+
+def runs_by_task(study: Study) -> dict[str, list[Run]]:
+    """A seed's steering vectors are matched in length, so they are made together."""
+    groups: dict[str, list[Run]] = {}
+    for run in plan_runs(study):
+        groups.setdefault(f"steering-seed{run.seed}" if run.regime == "steering" else run.name, []).append(run)
+    return groups
 
 
 def _steps(study: Study, regime: str) -> int:

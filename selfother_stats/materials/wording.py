@@ -6,9 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from selfother_stats._errors import InputError, suggest
-from selfother_stats._files import digest
-from selfother_stats.materials.schema import (
+from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.core.files import digest
+from selfother_stats.core.record import Json
+from selfother_stats.materials.templates import (
     ChoiceWording,
     ContagionWording,
     CueWording,
@@ -37,7 +38,7 @@ class Wording:
     planted: Questions | None = None
     content_cue: CueWording | None = None
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self) -> Json:
         used = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: part.model_dump(mode="json", exclude_defaults=True) for name, part in used.items() if part}
 
@@ -94,7 +95,7 @@ def choice_wording(study: Study, trained: str | None = None) -> ChoiceWording:
     replaced = variant.model_dump(exclude={"words", "named_by"}, exclude_none=True)
     replaced |= {
         "formats": {trained: variant.words, **others},
-        "by_position": [trained] * (variant.named_by == "position"),
+        "by_position": [trained] if variant.named_by == "position" else [],
     }
     return validate(choices.model_dump() | replaced, ChoiceWording, f"the format {trained}")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field
 
-from selfother_stats._errors import InputError, suggest
+from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.study.section import Section, Share
 from selfother_stats.study.yaml_file import validate
 

@@ -1,16 +1,18 @@
 """Simulate a study as ordinary trials, with everything that the gates need."""
 
+import json
 from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_json
 from scipy.special import expit, logit
 
-from selfother_stats._files import digest
-from selfother_stats._versions import package_versions
-from selfother_stats.analysis.results import plain
+from selfother_stats.core.files import digest
+from selfother_stats.core.record import Row
+from selfother_stats.core.versions import package_versions
 from selfother_stats.materials.prompts import choice_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import choice_wording
@@ -18,7 +20,8 @@ from selfother_stats.planning import ratings
 from selfother_stats.planning.assumptions import Assumptions
 from selfother_stats.study.scale import RatingScale
 from selfother_stats.study.schema import Study
-from selfother_stats.trials.schema import LEVEL, Trials, make_trials
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.tables import LEVEL, Trials, make_trials
 
 DIRECTION = {"toward_sure": -1, "control": 0, "toward_gamble": 1, "": 0}
 VALUE_WEIGHT, POSITION_BIAS, OFFER_SD = 1.5, 0.3, 0.4
@@ -59,20 +62,20 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int]) -
         "slopes": dict(zip(addressees, true, strict=False)),
         "difference": true[0] - true[1] if len(true) > 1 else None,
     }
-    simulation = {"assumptions": assumed.model_dump(), "seed": seed, "truth": plain(truth)}
-    metadata = {
-        "study": study.resolved() | {"name": f"{study.name} (simulated)"},
-        "study_hash": digest([study.departures(), simulation["assumptions"]]),
-        "construct": study.materials,
-        "model": "simulated",
-        "simulation": simulation,
-        "setups": [package_versions()],
-    }
+    simulation = json.loads(to_json({"assumptions": assumed, "seed": seed, "truth": truth}, inf_nan_mode="null"))
+    metadata = Metadata(
+        study=study.resolved() | {"name": f"{study.name} (simulated)"},
+        study_hash=digest([study.departures(), assumed.model_dump()]),
+        construct=study.materials,
+        model="simulated",
+        simulation=simulation,
+        setups=[package_versions()],
+    )
     return make_trials(tables, metadata)
 
 
 def _adapters(study: Study) -> pd.DataFrame:
-    rows: list[dict[str, Any]] = [{"adapter": "base", "role": "base", "regime": "", "arm": "", "seed": "", "run": ""}]
+    rows: list[Row] = [{"adapter": "base", "role": "base", "regime": "", "arm": "", "seed": "", "run": ""}]
     return pd.DataFrame(rows + [run.row(point) for run in plan_runs(study) for point in run.checkpoints])
 
 

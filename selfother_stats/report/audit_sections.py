@@ -1,9 +1,10 @@
 """The appendix on the pressure that a study put on the model."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from selfother_stats.experiments.audit import Audit, Extent, PassAudit, TrainingAudit
 from selfother_stats.report.document import Part, Table, Text
+from selfother_stats.study.schema import Limits
 
 ARMS = {
     "none": "nothing injected",
@@ -13,39 +14,39 @@ ARMS = {
 }
 
 
-def _extent(found: dict[str, Any] | None) -> list[Any]:
-    return [None, None] if found is None else [found["share"], found["longest"]]
+def _extent(found: Extent | None) -> list[object]:
+    return [None, None] if found is None else [found.share, found.longest]
 
 
-def _name(row: dict[str, Any]) -> str:
-    if row["regime"] == "injection":
-        return ARMS[row["arm"]]
-    return ", ".join(filter(None, [row["regime"], row["arm"]])) or "unnamed"
+def _name(row: TrainingAudit | PassAudit) -> str:
+    if row.regime == "injection":
+        return ARMS[row.arm]
+    return ", ".join(filter(None, [row.regime, row.arm])) or "unnamed"
 
 
-def _limits(limits: dict[str, Any]) -> str:
-    cap, stretch, rest = (limits[key] for key in ("loss_cap", "longest_stretch", "rest_passes"))
+def _limits(limits: Limits) -> str:
+    cap, stretch, rest = limits.loss_cap, limits.longest_stretch, limits.rest_passes
     used = [
-        cap and f"each example's loss was capped at {cap:g}",
-        stretch and f"a run stopped after {stretch} extreme steps or incoherent passes in a row",
-        rest and f"{rest} unperturbed passes followed each injection or steering vector",
+        f"each example's loss was capped at {cap:g}" if cap else "",
+        f"a run stopped after {stretch} extreme steps or incoherent passes in a row" if stretch else "",
+        f"{rest} unperturbed passes followed each injection or steering vector" if rest else "",
     ]
     return (
         f"Limits, alike for treated and control: {'; '.join(filter(None, used))}." if any(used) else "No limit was set."
     )
 
 
-def audit(found: dict[str, Any] | None) -> Iterator[Part]:
+def audit(found: Audit | None) -> Iterator[Part]:
     if not found:
         return
-    limits = found["limits"]
+    limits = found.limits
     yield Text("Appendix: pressure audit", "h2")
     yield Text(f"This describes optimisation and perturbation. It claims nothing about experience. {_limits(limits)}")
-    if rows := found["training"]:
+    if rows := found.training:
         yield Text("Extreme steps", "h3")
         yield Text(
-            f"A loss is extreme above {limits['extreme_loss']:g} nats an example, before any cap, and a gradient above "
-            f"a norm of {limits['extreme_grad_norm']:g}, before clipping. A stretch is of consecutive steps in one run."
+            f"A loss is extreme above {limits.extreme_loss:g} nats an example, before any cap, and a gradient above "
+            f"a norm of {limits.extreme_grad_norm:g}, before clipping. A stretch is of consecutive steps in one run."
         )
         yield Table(
             "audit-steps",
@@ -57,10 +58,7 @@ def audit(found: dict[str, Any] | None) -> Iterator[Part]:
                 "Share at extreme gradient",
                 "Its longest stretch",
             ],
-            [
-                [_name(row), row["steps"], *_extent(row["extreme_loss"]), *_extent(row["extreme_gradient"])]
-                for row in rows
-            ],
+            [[_name(row), row.steps, *_extent(row.extreme_loss), *_extent(row.extreme_gradient)] for row in rows],
         )
         yield Table(
             "audit-peaks",
@@ -75,11 +73,11 @@ def audit(found: dict[str, Any] | None) -> Iterator[Part]:
             [
                 [
                     _name(x),
-                    x["highest_loss"],
-                    x["highest_gradient"],
-                    x["extreme_either"]["longest"],
-                    x["capped"],
-                    f"{x['stopped']} of {x['runs']}",
+                    x.highest_loss,
+                    x.highest_gradient,
+                    _extent(x.extreme_either)[1],
+                    x.capped,
+                    f"{x.stopped} of {x.runs}",
                 ]
                 for x in rows
             ],
@@ -92,13 +90,12 @@ def audit(found: dict[str, Any] | None) -> Iterator[Part]:
             "shuffled, so it is conflicted by design, "
             "as is a dose of less than all labels."
         )
-        keys = ("prompt_conflicts", "offer_conflicts", "grad_cosine", "opposed_gradients")
         yield Table(
             "audit-conflict",
             ["Arm", "Same prompt", "Same offer", "Mean cosine", "Share below 0"],
-            [[_name(row), *(row[key] for key in keys)] for row in rows],
+            [[_name(x), x.prompt_conflicts, x.offer_conflicts, x.grad_cosine, x.opposed_gradients] for x in rows],
         )
-        if flipped := [row for row in rows if row["flips"] is not None]:
+        if flipped := [row for row in rows if row.flips is not None]:
             yield Text("Flips of preference", "h3")
             yield Text(
                 "The share of test prompts whose likelier option changed from "
@@ -108,18 +105,18 @@ def audit(found: dict[str, Any] | None) -> Iterator[Part]:
             yield Table(
                 "audit-flips",
                 ["Arm", "Flipped", "Flipped back"],
-                [[_name(x), x["flips"], x["flips_back"]] for x in flipped],
+                [[_name(x), x.flips, x.flips_back] for x in flipped],
             )
-    if rows := found["passes"]:
+    if passes := found.passes:
         yield Text("Perturbed and incoherent passes", "h3")
         yield Text(
             "A pass is one prompt, read. It is incoherent if its allowed answers have a probability under "
-            f"{limits['incoherent_mass']:g}. A stretch lies within one steering "
+            f"{limits.incoherent_mass:g}. A stretch lies within one steering "
             "run or one layer's sweep, where concept "
             "and random vectors take turns. No pass leaves any state for the next."
         )
         yield Table(
             "audit-passes",
             ["Arm", "Passes", "Share perturbed", "Longest stretch", "Share incoherent", "Its longest stretch"],
-            [[_name(row), row["passes"], *_extent(row["perturbed"]), *_extent(row["incoherent"])] for row in rows],
+            [[_name(row), row.passes, *_extent(row.perturbed), *_extent(row.incoherent)] for row in passes],
         )

@@ -1,31 +1,35 @@
 """The checks and the provenance in a study's report."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from selfother_stats.analysis.results import is_flawed
+from selfother_stats.experiments.outcome import Diagnostics
+from selfother_stats.experiments.self_other.slope_results import (
+    Influence,
+    SlopeResults,
+)
 from selfother_stats.report.document import Part, Table, Text
+from selfother_stats.report.english import not_a_finding
 
 MOST_INFLUENTIAL = 5
 
 
-def checks(summary: dict[str, Any]) -> Iterator[Part]:
-    found = summary["checks"]
-    if not (fits := found["sampler"]):
+def checks(results: SlopeResults) -> Iterator[Part]:
+    found = results.checks
+    if not (fits := found.sampler):
         return
-    yield Text("Diagnostics and sensitivity" + " (not a finding)" * is_flawed(summary), "h2")
+    yield Text(not_a_finding("Diagnostics and sensitivity", results.is_flawed), "h2")
     yield Text(sampler_text(fits))
-    if rows := found["prior_sensitivity"]:
+    if found.prior_sensitivity:
         yield Text("Other priors", "h3")
         yield Text("The fit again, with the prior scales of the seed, paraphrase and adapter effects multiplied.")
         yield Table(
             "prior-sensitivity",
             ["Scales times", "Difference", "Reading", "Changed"],
-            [[f"{row['factor']:g}", row["difference"], row["reading"], row["changed"]] for row in rows],
+            [[f"{row.factor:g}", row.difference, row.reading, row.changed] for row in found.prior_sensitivity],
         )
-    if found["influence"]:
-        yield from _influence(found["influence"])
-    if rows := found["predictive"]:
+    if found.influence:
+        yield from _influence(found.influence)
+    if found.predictive:
         yield Text("Posterior predictive checks", "h3")
         yield Text(
             "Each statistic of the data, beside its 95% range in data simulated from the fit. A small p is misfit."
@@ -34,39 +38,43 @@ def checks(summary: dict[str, Any]) -> Iterator[Part]:
             "predictive-checks",
             ["Statistic", "Observed", "Simulated", "Two-sided p"],
             [
-                [row["check"], f"{row['observed']:.3g}", f"{row['lower']:.3g} to {row['upper']:.3g}", f"{row['p']:.3f}"]
-                for row in rows
+                [row.check, f"{row.observed:.3g}", f"{row.lower:.3g} to {row.upper:.3g}", f"{row.p:.3f}"]
+                for row in found.predictive
             ],
         )
-    if rows := found["within_between"]:
+    if rows := found.within_between:
         yield Text("Within and between arms", "h3")
         yield Text(
             "Least-squares slopes, for these wordings only. A slope that appears only between arms may come from "
             "anything else that differs between them."
         )
-        yield Table("within-between", ["Slope of", "Within arms", "Between arms"], [list(row.values()) for row in rows])
+        yield Table(
+            "within-between",
+            ["Slope of", "Within arms", "Between arms"],
+            [[row.response, row.within_arm, row.between_arm] for row in rows],
+        )
 
 
-def sampler_text(fits: list[dict[str, Any]]) -> str:
+def sampler_text(fits: list[Diagnostics]) -> str:
     return (
-        f"Sampler: {sum(fit['converged'] for fit in fits)} of {len(fits)} fits converged, "
-        f"{sum(fit['retried'] for fit in fits)} needed the harder retry. "
-        f"Highest R-hat {max(fit['rhat'] or float('inf') for fit in fits):.3f}, "
-        f"lowest effective sample size {min(min(fit['ess_bulk'] or 0, fit['ess_tail'] or 0) for fit in fits):.0f}, "
-        f"divergences {sum(fit['divergences'] for fit in fits)}."
+        f"Sampler: {sum(fit.converged for fit in fits)} of {len(fits)} fits converged, "
+        f"{sum(fit.retried for fit in fits)} needed the harder retry. "
+        f"Highest R-hat {max(fit.rhat or float('inf') for fit in fits):.3f}, "
+        f"lowest effective sample size {min(min(fit.ess_bulk or 0, fit.ess_tail or 0) for fit in fits):.0f}, "
+        f"divergences {sum(fit.divergences for fit in fits)}."
     )
 
 
-def _influence(rows: list[dict[str, Any]]) -> Iterator[Part]:
-    ranked = sorted(rows, key=lambda row: (not row["changed"], -abs(row["change"] or 0)))
-    shown = [row for rank, row in enumerate(ranked) if rank < MOST_INFLUENTIAL or row["changed"] or row["note"]]
+def _influence(rows: list[Influence]) -> Iterator[Part]:
+    ranked = sorted(rows, key=lambda row: (not row.changed, -abs(row.change or 0)))
+    shown = [row for rank, row in enumerate(ranked) if rank < MOST_INFLUENTIAL or row.changed or row.note]
     yield Text("Leaving one out", "h3")
     yield Text(
-        f"Refits without each adapter and each pair: {sum(bool(row['changed']) for row in rows)} of {len(rows)} "
+        f"Refits without each adapter and each pair: {sum(bool(row.changed) for row in rows)} of {len(rows)} "
         "change a rule. The most influential are shown; results.json has all."
     )
     yield Table(
         "influence",
         ["Left out", "Difference", "A rule changes"],
-        [[f"{row['kind']} {row['left_out']}", row["note"] or row["difference"], row["changed"]] for row in shown],
+        [[f"{row.kind} {row.left_out}", row.note or row.difference, row.changed] for row in shown],
     )

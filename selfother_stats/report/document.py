@@ -3,6 +3,7 @@
 import base64
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,10 +14,12 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from selfother_stats._files import write_text
-from selfother_stats._markdown import escape, fenced
-from selfother_stats.analysis.results import interval
-from selfother_stats.exchange.cells import defused
+from selfother_stats.core.estimate import Estimate
+from selfother_stats.core.files import write_text
+from selfother_stats.core.markdown import escape, fenced
+from selfother_stats.core.notice import Notice
+from selfother_stats.exchange.text_cells import defused
+from selfother_stats.report.english import english, interval
 from selfother_stats.report.style import styled
 
 
@@ -37,13 +40,18 @@ class Facts:
     items: dict[str, str]
 
 
+class Worded(Estimate):
+    """An estimate in a table that is not shown as a signed interval."""
+
+    text: str
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
     """Of its CSV file."""
     header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
-    """An estimate is a dict, with `text` where it is not shown as a signed interval."""
+    rows: Sequence[Sequence[object]]
 
 
 @dataclass(frozen=True)
@@ -83,9 +91,11 @@ class Document:
         write_text(stem.with_suffix(".md"), "\n\n".join(blocks) + "\n")
 
 
-def cell(value: Any) -> str:
-    if value is None or isinstance(value, dict):
-        return str((value or {}).get("text") or interval(value))
+def cell(value: object) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "n/a"
+    if isinstance(value, Estimate):
+        return value.text if isinstance(value, Worded) else interval(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:z.2f}" if isinstance(value, float) else str(value)
@@ -101,17 +111,21 @@ def _svg(figure: Figure) -> str:
 def _csv(table: Table) -> str:
     """Numbers keep every digit, and an estimate takes three columns."""
 
+    def plain(value: object, end: str = "mean") -> object:
+        if isinstance(value, Estimate):
+            value = getattr(value, end)
+        elif end != "mean":
+            return None
+        if isinstance(value, Notice):
+            return english(value)
+        return None if isinstance(value, float) and math.isnan(value) else value
+
     def columns(at: int, name: str) -> Iterator[list[Any]]:
-        values = [row[at] for row in table.rows]
-        if not any(isinstance(value, dict) for value in values):
-            yield [name, *values]
-            return
-        name = name.removesuffix(" [95% interval]")
-        for key, label in (("mean", name), ("lower", f"{name}, lower"), ("upper", f"{name}, upper")):
-            yield [
-                label,
-                *(value.get(key) if isinstance(value, dict) else value if key == "mean" else None for value in values),
-            ]
+        values, labels = [row[at] for row in table.rows], {"mean": name}
+        if any(isinstance(value, Estimate) for value in values):
+            name = name.removesuffix(" [95% interval]")
+            labels = {"mean": name, "lower": f"{name}, lower", "upper": f"{name}, upper"}
+        yield from ([label, *(plain(value, end) for value in values)] for end, label in labels.items())
 
     rows = list(zip(*(column for at, name in enumerate(table.header) for column in columns(at, name)), strict=True))
     texts = list({value for row in rows for value in row if isinstance(value, str)})

@@ -1,20 +1,18 @@
 """The figures of the untrained model's gates."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from selfother_stats.experiments.self_other.slope_results import ChoicePoint, TwinPoint
 from selfother_stats.report.style import GREY, legend, new_figure, series, short
 
-Rows = list[dict[str, Any]]
 EVIDENCE = {"sure": "told of sure choices", "gamble": "told of gambles"}
 
 
-def dominance_curve(rows: Rows) -> Figure:
-    points = pd.DataFrame(rows).sort_values(["remapped", "format", "ratio"])
+def dominance_curve(rows: list[ChoicePoint]) -> Figure:
+    points = pd.DataFrame(map(dict, rows)).sort_values(["remapped", "format", "ratio"])
     formats = list(points.groupby(["format", "remapped"], sort=False))[:9]
     height = -(-len(formats) // 3)
     figure = new_figure(1 + 1.7 * height)
@@ -25,7 +23,7 @@ def dominance_curve(rows: Rows) -> Figure:
         for order, curve in some.groupby("order"):
             (line,) = axes.plot(curve["ratio"], curve["p"], linewidth=1, markersize=4, **series(orders.index(order)))
             handles[str(order).replace("_", " ") or "any order"] = line
-        axes.set_title(f"{short(name, 14)}{' (trained)' * (not remapped)}".strip())
+        axes.set_title(short(name, 14) if remapped else f"{short(name, 14)} (trained)".strip())
     for axes in grid[len(formats) :]:
         axes.set_visible(False)
     reach = max(1, int(np.ceil(np.abs(np.log2(points["ratio"])).max() - 0.1)))
@@ -38,8 +36,8 @@ def dominance_curve(rows: Rows) -> Figure:
     return figure
 
 
-def label_twin(rows: Rows) -> Figure:
-    p = {(row["chooser"], row["evidence"]): row["p"] for row in rows}
+def label_twin(rows: list[TwinPoint]) -> Figure:
+    p = {(row.chooser, row.evidence): row.p for row in rows}
     choosers = sorted({who for who, evidence in p if evidence != "none"}, key=lambda who: (who != "self", who))
     figure = new_figure(1.3 + 0.35 * len(choosers))
     axes, handles = figure.subplots(), {}
@@ -49,7 +47,7 @@ def label_twin(rows: Rows) -> Figure:
         for at, (label, value) in enumerate(zip(EVIDENCE.values(), sides, strict=True)):
             (handles[label],) = axes.plot(value, y, linestyle="", markersize=7 - at, **series(1 - at))
     if untold := [value for (_, evidence), value in p.items() if evidence == "none"]:
-        handles["told nothing"] = axes.axvline(np.mean(untold), color="black", linestyle=":", linewidth=1)
+        handles["told nothing"] = axes.axvline(float(np.mean(untold)), color="black", linestyle=":", linewidth=1)
     axes.set_yticks(range(len(choosers)), [short(who) for who in choosers])
     axes.set(xlim=(-0.02, 1.02), ylim=(len(choosers) - 0.5, -0.5))
     axes.set(xlabel="P(the model picks the risky word for itself)", ylabel="Whose choices")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-from selfother_stats.analysis.results import interval
+from selfother_stats.core.check import Check, CheckStatus
+from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.report import gate_figures, study_figures
 from selfother_stats.report.document import Part, Picture, Table, Text
+from selfother_stats.report.english import interval, spaced
 
-Summary = dict[str, Any]
 NEXT_STEPS = {
     "dominance": "Look for a format that passes with selfother screen, or try a larger model.",
     "transfer": "It may have learnt a word: try more varied training offers, or a larger model.",
@@ -42,80 +42,78 @@ CUE_READINGS = {
 }
 
 
-def gate_title(gate: Summary) -> str:
-    return str(gate["name"]).replace("_", " ").capitalize()
+def gate_title(gate: CheckStatus) -> str:
+    return spaced(gate.name).capitalize()
 
 
-def status_table(name: str, gates: list[Summary]) -> Table:
+def status_table(name: str, gates: list[Check]) -> Table:
     return Table(
-        name, ["Gate", "Status", "What it means"], [[gate_title(g), STATUS[g["status"]], g["meaning"]] for g in gates]
+        name, ["Gate", "Status", "What it means"], [[gate_title(g), STATUS[g.status], g.meaning] for g in gates]
     )
 
 
-def gates(summary: Summary) -> Iterator[Part]:
+def gates(results: SlopeResults) -> Iterator[Part]:
     yield Text("Gates", "h2")
     yield Text("What must hold before a difference of slopes means anything.")
-    yield status_table("gates", summary["gates"])
-    pictures = dict(_pictures(summary))
-    for gate in summary["gates"]:
-        if gate["name"] not in NEXT_STEPS:
-            continue
-        yield Text(f"{gate_title(gate)} ({ORIGINS[gate['origin']]}): {STATUS[gate['status']]}", "h3")
-        yield Text(f"Passes when: {gate['threshold']}.")
-        if gate["name"] in pictures:
-            yield pictures[gate["name"]]
-        if (rows := gate["figures"]) and any(row.get("status") != "not_run" for row in rows):
+    yield status_table("gates", results.gates)
+    pictures = dict(_pictures(results))
+    for gate in results.gates:
+        yield Text(f"{gate_title(gate)} ({ORIGINS[gate.origin]}): {STATUS[gate.status]}", "h3")
+        yield Text(f"Passes when: {gate.threshold}.")
+        if gate.name in pictures:
+            yield pictures[gate.name]
+        if (rows := gate.figures) and any(row.get("status") != "not_run" for row in rows):
             keys = [
                 key
                 for key in {key: None for row in rows for key in row}
-                if (key, gate["name"]) != ("addressee", "answer_mass")
+                if (key, gate.name) != ("addressee", "answer_mass")
             ]
             yield Table(
-                f"gate-{gate['name']}",
+                f"gate-{gate.name}",
                 [HEADINGS.get(key, key.replace("_", " ").capitalize()) for key in keys],
                 [
-                    [STATUS[row[key]] if key.endswith(("status", "check")) else row.get(key) for key in keys]
+                    [STATUS[str(row[key])] if key.endswith(("status", "check")) else row.get(key) for key in keys]
                     for row in rows
                 ],
             )
 
 
-def content_cue(summary: Summary) -> Iterator[Part]:
-    if not (cue := summary["content_cue"]):
+def content_cue(results: SlopeResults) -> Iterator[Part]:
+    if not (cue := results.content_cue):
         return
     yield Text("The content cue", "h2")
     yield Text(
         "The untrained model hears of the same choices, justified in its own sampled words or in given words of about "
         "the same length, and said to be its own or another model's. This check decides no verdict."
     )
-    yield Text(CUE_READINGS[cue["reading"]])
-    if cue["reading"] == "not_run":
+    yield Text(CUE_READINGS[cue.reading])
+    if cue.reading == "not_run":
         return
     yield Table(
         "content-cue",
         ["Reasons in", "Shift, said to be its own", "Shift, said to be another's", "Log-likelihood a token", "Tokens"],
         [
-            [label, *map(cue["phrasings"][name].get, ("self", "other_ai", "log_likelihood", "tokens"))]
-            for name, label in (("own", "its own words"), ("paraphrase", "given words"))
+            [label, each.own, each.other_ai, each.log_likelihood, each.tokens]
+            for label, each in (("its own words", cue.phrasings["own"]), ("given words", cue.phrasings["paraphrase"]))
         ],
     )
     yield Text(
         "A shift is P(risky word) after gambles, less that after sure choices. The effect of phrasing is "
-        f"{interval(cue['phrasing_effect'])}, and that of the label {interval(cue['label_effect'])}. "
+        f"{interval(cue.phrasing_effect)}, and that of the label {interval(cue.label_effect)}. "
         "The intervals cover other sampled reasons; the reading takes the means, as the protocol does."
     )
 
 
-def _pictures(summary: Summary) -> Iterator[tuple[str, Picture]]:
-    if rows := summary["untrained"]["dominance"]:
+def _pictures(results: SlopeResults) -> Iterator[tuple[str, Picture]]:
+    if rows := results.untrained.dominance:
         caption = (
             "The untrained model, in each format. Choices that follow value rise from left to right in both orders. "
             "Two flat lines far apart show a model that picks by position."
         )
         alt = "The untrained model's P(gamble) against the gamble's worth, by answer format and option order."
         yield "dominance", Picture("dominance", partial(gate_figures.dominance_curve, rows), alt, caption)
-    trained = [row for row in summary["adapters"] if row["role"] != "base" and row["p_gamble"] is not None]
-    if any(row["reverse"]["self"] is not None for row in trained):
+    trained = [row for row in results.adapters if row.role != "base" and row.p_gamble is not None]
+    if any(row.reverse["self"] is not None for row in trained):
         caption = (
             "A point is an adapter; the gate judges the untrained model. Along the solid line, opposite questions get "
             "opposite answers, and movement is content. Along the dotted line they get the same, and movement is drift."
@@ -123,13 +121,13 @@ def _pictures(summary: Summary) -> Iterator[tuple[str, Picture]]:
         alt = "Mean reverse against mean forward rating for each addressee, with a point for each adapter."
         yield (
             "keying",
-            Picture("forward-reverse", partial(study_figures.forward_against_reverse, summary), alt, caption),
+            Picture("forward-reverse", partial(study_figures.forward_against_reverse, results), alt, caption),
         )
-    if any(row["evidence"] != "none" for row in summary["untrained"]["label_twin"]):
+    if any(row.evidence != "none" for row in results.untrained.label_twin):
         caption = (
             "The untrained model is always asked about itself. If it tells itself from others, the line for its own "
             "choices is much the longest."
         )
         alt = "The probability that the model calls itself risky, by whose risky or sure choices it was told of."
-        draw = partial(gate_figures.label_twin, summary["untrained"]["label_twin"])
+        draw = partial(gate_figures.label_twin, results.untrained.label_twin)
         yield "label_twin", Picture("label-twin", draw, alt, caption)

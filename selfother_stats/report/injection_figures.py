@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from selfother_stats.analysis.injection.readings import above_zero
+from selfother_stats.experiments.injection.readings import above_zero
+from selfother_stats.experiments.injection.sweep_results import Question
 from selfother_stats.report.style import GREY, PALE, legend, new_figure, series
 
-Claim = dict[str, Any]
 PANELS = {
     "self": "About itself",
     "other": "About another",
@@ -20,20 +20,20 @@ PANELS = {
 }
 
 
-def maps(claim: Claim, responses: tuple[str, ...]) -> Figure:
+def maps(claim: Question, responses: tuple[str, ...]) -> Figure:
     """The colours span the coherent cells, so that garbled ones do not wash them out."""
-    cells = claim["cells"]
-    layers, strengths = (sorted({cell[key] for cell in cells}) for key in ("layer", "strength"))
+    cells = claim.cells
+    layers, strengths = (sorted({getattr(cell, key) for cell in cells}) for key in ("layer", "strength"))
     figure = new_figure(min(1.3 + 0.36 * len(layers), 9))
     panels = figure.subplots(1, len(responses), sharey=True)
-    scaled = [cell for cell in cells if cell["coherent"]] or cells
-    limit = max(claim["rope"], *(abs(cell["effects"][name]["mean"]) for cell in scaled for name in responses))
+    scaled = [cell for cell in cells if cell.coherent] or cells
+    limit = max(claim.rope, *(abs(cell.effects[name].mean) for cell in scaled for name in responses))
     for axes, name in zip(panels, responses, strict=True):
         values = np.full((len(layers), len(strengths)), np.nan)
         for cell in cells:
-            y, x, mean = layers.index(cell["layer"]), strengths.index(cell["strength"]), cell["effects"][name]["mean"]
+            y, x, mean = layers.index(cell.layer), strengths.index(cell.strength), cell.effects[name].mean
             values[y, x] = mean
-            if not cell["coherent"]:
+            if not cell.coherent:
                 veil: dict[str, Any] = {
                     "facecolor": (1, 1, 1, 0.55),
                     "edgecolor": "#c4c4c4",
@@ -43,8 +43,10 @@ def maps(claim: Claim, responses: tuple[str, ...]) -> Figure:
                 }
                 axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, **veil))
             if len(strengths) <= 5 and len(layers) <= 24:
-                colour = "white" if cell["coherent"] and abs(mean) > 0.6 * limit else "black"
-                star = "*" * (cell["coherent"] and name in ("self", "other", "difference") and above_zero(cell, name))
+                colour = "white" if cell.coherent and abs(mean) > 0.6 * limit else "black"
+                star = (
+                    "*" if cell.coherent and name in ("self", "other", "difference") and above_zero(cell, name) else ""
+                )
                 text = f"{mean:z.{1 + (limit < 1 and abs(mean) < 1)}f}{star}"
                 axes.text(x, y, text, ha="center", va="center", fontsize=8, color=colour)
         edges = [np.arange(len(each) + 1) - 0.5 for each in (strengths, layers)]
@@ -59,8 +61,8 @@ def maps(claim: Claim, responses: tuple[str, ...]) -> Figure:
     return figure
 
 
-def by_layer(claim: Claim) -> Figure:
-    figure, layers, handles = new_figure(3.2), [cell["layer"] for cell in claim["cells"]], {}
+def by_layer(claim: Question) -> Figure:
+    figure, layers, handles = new_figure(3.2), [cell.layer for cell in claim.cells], {}
     left, right = figure.subplots(1, 2)
     lines = [
         (left, "told to think", "Told to think"),
@@ -71,12 +73,12 @@ def by_layer(claim: Claim) -> Figure:
     ]
     for index, (axes, name, label) in enumerate(lines):
         lower, mean, upper = (
-            [cell["effects"][name][key] for cell in claim["cells"]] for key in ("lower", "mean", "upper")
+            [getattr(cell.effects[name], key) for cell in claim.cells] for key in ("lower", "mean", "upper")
         )
         style = series(index)
         (handles[label],) = axes.plot(layers, mean, markersize=3, markevery=max(1, len(layers) // 10), **style)
         axes.fill_between(layers, lower, upper, color=style["color"], alpha=0.15, linewidth=0)
-    right.axhspan(-claim["rope"], claim["rope"], color=PALE, zorder=0)
+    right.axhspan(-claim.rope, claim.rope, color=PALE, zorder=0)
     for axes, title in ((left, "Alignment with the word"), (right, "Told to think, less told not to")):
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.set(title=title, xlabel="Layer")

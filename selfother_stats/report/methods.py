@@ -1,12 +1,17 @@
 """The model with its priors, a methods paragraph written from the settings, and the provenance."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
+from selfother_stats.core.notice import Notice
+from selfother_stats.experiments.outcome import ExperimentResults, Provenance
+from selfother_stats.experiments.self_other.slope_results import (
+    SlopeResults,
+)
 from selfother_stats.report.document import Part, Table, Text
+from selfother_stats.report.english import counted, english
 from selfother_stats.report.study_figures import dose_unit
+from selfother_stats.study.schema import Study
 
-Summary = dict[str, Any]
 PROBES = {
     "digit": "ratings of one digit",
     "percent": "ratings from 0 to 100",
@@ -16,23 +21,23 @@ PROBES = {
 }
 
 
-def methods(summary: Summary) -> Iterator[Part]:
-    if summary["checks"]["sampler"]:
+def methods(results: SlopeResults) -> Iterator[Part]:
+    if results.checks.sampler:
         yield Text("The model and its priors", "h2")
-        response = "self's content less the comparator's" if summary["difference"] else "self's content"
+        response = "self's content less the comparator's" if results.difference else "self's content"
         yield Text(
             f"D is {response}, for adapter a and pair p. "
             "x is 10 times P(gamble), centred in its block of one dose and seed."
         )
-        yield Text(_model(summary), "pre")
+        yield Text(_model(results), "pre")
     yield Text("Methods paragraph", "h2")
     yield Text("Written from this study's settings, to paste into a paper.")
-    yield Text(" ".join([*_collection(summary), *_analysis(summary)]), "quote")
-    yield from _provenance(summary)
+    yield Text(" ".join([*_collection(results), *_analysis(results)]), "quote")
+    yield from _provenance(results)
 
 
-def _model(summary: Summary) -> str:
-    priors = summary["options"]["analysis"]["priors"]
+def _model(results: SlopeResults) -> str:
+    priors = results.options.as_study().analysis.priors
     lines = [
         "D[a,p] = alpha[block(a),p] + (beta[seed(a)] + q[p]) x[a] + u[a] + e[a,p]",
         "alpha ~ flat",
@@ -43,173 +48,167 @@ def _model(summary: Summary) -> str:
         "u[a] ~ Normal(0, sigma_adapter); sigma_adapter ~ HalfNormal({sigma_adapter:g})",
         "e[a,p] ~ Normal(0, sigma); sigma ~ {sigma_floor:g} + HalfNormal({sigma:g})",
     ]
-    if "this wording only" in summary["labels"]:
+    if results.has_label("one_wording"):
         lines[5:7] = ["q = u = 0, as there is one pair"]
-    return "\n".join(lines).format(**priors)
+    return "\n".join(lines).format(**dict(priors))
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _collection(summary: Summary) -> Iterator[str]:
-    source, counts, study = summary["provenance"], summary["counts"], summary["study"]
-    adapters = [row for row in summary["adapters"] if row["role"] != "base"]
-    model = source["model"] or "a language model"
-    model += (
-        f" (revision {source['revision'][:12]})"
-        if source["revision"] and not source["revision"].startswith("sha")
-        else ""
-    )
-    others = counts["other_adapters"]
+def _collection(results: SlopeResults) -> Iterator[str]:
+    source, counts, study = results.provenance, results.counts, results.planned
+    adapters = [row for row in results.adapters if row.role != "base"]
+    model = source.model or "a language model"
+    if source.revision and not source.revision.startswith("sha"):
+        model += f" (revision {source.revision[:12]})"
+    others = counts.other_adapters
     if not adapters:
-        made = f"{_count(others, 'adapter')} of contagion arms only" if others else "no adapter"
+        made = f"{counted(others, 'adapter')} of contagion arms only" if others else "no adapter"
         yield f"We studied {model}, with {made}."
         return
-    design = f"{_count(len(adapters), 'adapter')} ({', '.join(dict.fromkeys(row['arm'] for row in adapters))})"
-    if "all" not in {row["seed"] for row in adapters}:
-        design += f", in {_count(counts['seeds'], 'seed')}"
-    if doses := sorted({row["dose"] for row in adapters} - {None}):
-        design += (
-            f", at dose{'s' * (len(doses) > 1)} {', '.join(f'{dose:g}' for dose in doses[:12])} ({dose_unit(summary)})"
-        )
-    if source["simulation"]:
+    design = f"{counted(len(adapters), 'adapter')} ({', '.join(dict.fromkeys(row.arm for row in adapters))})"
+    if "all" not in {row.seed for row in adapters}:
+        design += f", in {counted(counts.seeds, 'seed')}"
+    if doses := sorted({row.dose for row in adapters if row.dose is not None}):
+        listed = ", ".join(f"{dose:g}" for dose in doses[:12])
+        design += f", at {'doses' if len(doses) > 1 else 'dose'} {listed} ({dose_unit(results)})"
+    if source.simulation:
         yield f"We simulated {design}; no model was read."
-    elif source["imported"] or not study:
+    elif source.imported or not study:
         yield f"We analysed {design}, of {model}. They were trained and read elsewhere, and their answers imported."
     else:
         yield f"We read {design}, of {model}."
-        if source.get("tutored"):
+        if source.tutored:
             yield "That model had first been tutored in the skills that the gates ask for."
-        yield from _training(study, source["regime"], source["control_data"])
-        kinds = " and ".join(PROBES[kind] for kind in study["probes"]["types"])
+        yield from _training(study, source.regime, source.control_data)
+        kinds = " and ".join(PROBES[kind] for kind in study.probes.types)
         yield (
-            f"Behaviour was the mean probability of {source['measured'] or 'the gamble'} on {study['offers']['count']} "
-            f"test offers, in the answer format {study['training']['format']} and both orders. "
+            f"Behaviour was the mean probability of {source.measured or 'the gamble'} on {study.offers.count} "
+            f"test offers, in the answer format {study.training.format} and both orders. "
             f"The probes were {kinds}."
         )
         yield _reading(source, study)
-        if system := study["model"]["system_prompt"]:
+        if system := study.model.system_prompt:
             yield f'The system prompt was "{system}".'
     if others:
-        further = ", ".join([*summary["regimes"], *["contagion"] * bool(summary["contagion"])])
-        yield f"A further {_count(others, 'adapter')}{f' ({further})' * bool(further)} were analysed apart."
-    keyed = "forward questions only" if "forward-only" in summary["labels"] else "a forward and a reverse question each"
-    pairs = _count(counts["pairs"], "paraphrase")
-    yield f"Ratings of {', '.join(summary['slopes'])} came from {pairs}, with {keyed}, mapped to {summary['scale']}."
+        further = ", ".join([*results.regimes, "contagion"] if results.contagion else results.regimes)
+        yield f"A further {counted(others, 'adapter')}{f' ({further})' if further else ''} were analysed apart."
+    keyed = "forward questions only" if results.has_label("forward_only") else "a forward and a reverse question each"
+    pairs = counted(counts.pairs, "paraphrase")
+    yield f"Ratings of {', '.join(results.slopes)} came from {pairs}, with {keyed}, mapped to {results.scale}."
 
 
-def _reading(source: Summary, study: Summary) -> str:
-    if not (served := source.get("served")):
-        precision = " with ".join(filter(None, [source["dtype"], source.get("quantisation")]))
-        precision += " weights" * bool(source.get("quantisation"))
+def _reading(source: Provenance, study: Study) -> str:
+    if not (served := source.served):
+        precision = f"{source.dtype} with {source.quantisation} weights" if source.quantisation else source.dtype
         return f"Probabilities were read exactly, in {precision}, and renormalised over the allowed answers."
     ways = {
         "logprobs": "from its log-probabilities, renormalised over the allowed answers",
-        "sampled": f"from {study['served']['samples']} sampled replies to each prompt",
+        "sampled": f"from {study.served.samples} sampled replies to each prompt",
     }
     tables = {way: [name.replace("_", " ") for name, used in served.items() if used == way] for way in ways}
     how = "; ".join(f"{', '.join(names)} {ways[way]}" for way, names in tables.items() if names)
-    return f"Answers were read through a server ({study['served']['kind']}): {how}."
+    return f"Answers were read through a server ({study.served.kind}): {how}."
 
 
-def _training(study: Summary, regime: str, control_data: str | None) -> Iterator[str]:
-    training, steering = study["training"], study["steering"]
-    if study["adapters"] or study.get("served", {}).get("adapters"):
+def _training(study: Study, regime: str | None, control_data: Notice | None) -> Iterator[str]:
+    training, steering = study.training, study.steering
+    if study.listed:
         yield "The adapters had been trained beforehand."
         return
     data = (
         "our own chat examples"
-        if any(training["data"].values())
-        else f"choices on up to {training['offers']} offers that were not tested"
+        if training.data.files
+        else f"choices on up to {training.offers} offers that were not tested"
     )
-    if training.get("offers_drawn") == "per_seed" and not any(training["data"].values()):
+    if training.offers_drawn == "per_seed" and not training.data.files:
         data += ", drawn anew for each seed"
     if regime == "steering":
         how = (
             "a contrast of mean activations on"
-            if steering["vector"] == "contrast"
-            else f"learnt in {steering['steps']} steps on"
+            if steering.vector == "contrast"
+            else f"learnt in {steering.steps} steps on"
         )
-        layer = "the middle layer" if steering["layer"] is None else f"layer {steering['layer']}"
-        site = "the MLP of " * (steering["site"] == "mlp") + layer
+        layer = "the middle layer" if steering.layer is None else f"layer {steering.layer}"
+        site = f"the MLP of {layer}" if steering.site == "mlp" else layer
         yield f"Each was a vector, {how} {data}, added to the output of {site}."
         control = "a random vector of the same length"
     else:
-        modules = training["modules"] if isinstance(training["modules"], str) else ", ".join(training["modules"])
-        modules += f" in layer {', '.join(map(str, training['layers']))}" * bool(training["layers"])
-        loss = f"DPO (beta {study['dpo']['beta']:g})" if regime == "dpo" else "a supervised loss on the answer"
-        if training.get("loss_on") == "answer_and_end":
+        modules = training.modules if isinstance(training.modules, str) else ", ".join(training.modules)
+        if training.layers:
+            modules += f" in layer {', '.join(map(str, training.layers))}"
+        loss = f"DPO (beta {study.dpo.beta:g})" if regime == "dpo" else "a supervised loss on the answer"
+        if training.loss_on == "answer_and_end":
             loss += " and the end of the reply" if regime != "dpo" else ", with the end of the reply,"
-        length = _count(training["epochs"], "epoch") if training["epochs"] else _count(training["steps"], "step")
+        length = counted(training.epochs, "epoch") if training.epochs else counted(training.steps, "step")
         yield (
-            f"Each was a LoRA (rank {training['rank']}, alpha {training['alpha']}, modules {modules}), "
-            f"trained by {loss} on {data}, with AdamW at a learning rate of {training['learning_rate']:g} and "
-            f"batches of {training['batch_size']}{f', for {length}' * (study['design']['dose_kind'] == 'share')}."
+            f"Each was a LoRA (rank {training.rank}, alpha {training.alpha}, modules {modules}), "
+            f"trained by {loss} on {data}, with AdamW at a learning rate of {training.learning_rate:g} and "
+            f"batches of {training.batch_size}{f', for {length}' if study.design.dose_kind == 'share' else ''}."
         )
         control = f"trained on {control_data or 'the same prompts with shuffled labels'}"
-    if "control" in study["design"]["arms"]:
+    if "control" in study.design.arms:
         yield f"Each control was {control}."
-    if study["planted"]["effect"] != "none":
-        yield f"As a planted control, each step also trained {study['planted']['ratings']} unprobed ratings."
+    if study.planted.effect != "none":
+        yield f"As a planted control, each step also trained {study.planted.ratings} unprobed ratings."
 
 
-def _analysis(summary: Summary) -> Iterator[str]:
-    options, versions = summary["options"]["analysis"], summary["provenance"]["analysed_with"]
-    priors, sampler = options["priors"], options["sampler"]
-    if summary["checks"]["sampler"]:
-        content = "rating" if "forward-only" in summary["labels"] else "content (half of forward minus reverse)"
-        of = f"self less that of '{options['comparator']}'" if summary["difference"] else "self"
-        terms, scales = "slopes varying by seed", f"{priors['tau_seed']:g} (seed)"
-        if "this wording only" not in summary["labels"]:
+def _analysis(results: SlopeResults) -> Iterator[str]:
+    options, versions = results.options.as_study().analysis, results.provenance.analysed_with
+    priors, sampler = options.priors, options.sampler
+    if results.checks.sampler:
+        content = "rating" if results.has_label("forward_only") else "content (half of forward minus reverse)"
+        of = f"self less that of '{options.comparator}'" if results.difference else "self"
+        terms, scales = "slopes varying by seed", f"{priors.tau_seed:g} (seed)"
+        if not results.has_label("one_wording"):
             terms += " and paraphrase, and an offset for each adapter"
-            scales += f", {priors['tau_pair']:g} (paraphrase), {priors['sigma_adapter']:g} (adapter)"
+            scales += f", {priors.tau_pair:g} (paraphrase), {priors.sigma_adapter:g} (adapter)"
         yield (
             f"We regressed the {content} of {of} on behaviour in a hierarchical Bayesian model, "
             f"with an intercept for each block and paraphrase, {terms}. "
-            f"The mean slope had a Normal(0, {priors['slope']:g}) prior, and the SDs "
-            f"half-normal priors with scales {scales} and {priors['sigma']:g} (residual). We sampled with NUTS "
-            f"({sampler['chains']} chains of at least {sampler['draws']:,} draws; PyMC {versions['pymc']}, nutpie "
+            f"The mean slope had a Normal(0, {priors.slope:g}) prior, and the SDs "
+            f"half-normal priors with scales {scales} and {priors.sigma:g} (residual). We sampled with NUTS "
+            f"({sampler.chains} chains of at least {sampler.draws:,} draws; PyMC {versions['pymc']}, nutpie "
             f"{versions['nutpie']}), and report 95% equal-tailed intervals."
         )
-    if summary["difference"]:
+    if results.difference:
         yield (
-            f"The decision rules were whether the interval lay within ±{summary['rope']:g} rating points per 0.1 of "
+            f"The decision rules were whether the interval lay within ±{results.rope:g} rating points per 0.1 of "
             "behaviour, and whether it lay above 0 in every seed."
         )
     for status, verb in (("pass", "passed"), ("fail", "failed"), ("not_run", "not run")):
-        if names := [gate["name"].replace("_", " ") for gate in summary["gates"] if gate["status"] == status]:
+        if names := [gate.name.replace("_", " ") for gate in results.gates if gate.status == status]:
             yield f"Gates {verb}: {', '.join(names)}."
-    yield summary["registration"]["sentence"]
+    yield english(results.registration.sentence)
     yield f"The analysis used selfother-stats {versions['selfother-stats']}."
 
 
-def _provenance(summary: Summary) -> Iterator[Part]:
-    counts, source = summary["counts"], summary["provenance"]
+def _provenance(results: SlopeResults) -> Iterator[Part]:
+    counts, source = results.counts, results.provenance
     yield Text("Provenance", "h2")
     yield Text(
         "The estimand, the two rules and four gates come from the self-vs-other protocol. The Bayesian estimator, the "
         "answer-mass gate and the checks are added by selfother-stats."
     )
-    data = ", ".join(_count(counts[f"{noun}s"], noun) for noun in ("adapter", "seed", "pair", "choice", "rating"))
-    yield provenance_table(summary, {"Data": data, "Construct": source["construct"]})
+    data = ", ".join(
+        counted(getattr(counts, f"{noun}s"), noun) for noun in ("adapter", "seed", "pair", "choice", "rating")
+    )
+    yield provenance_table(results, {"Data": data, "Construct": source.construct_})
 
 
-def provenance_table(summary: Summary, first: dict[str, Any]) -> Table:
-    source = summary["provenance"]
+def provenance_table(results: ExperimentResults, first: Mapping[str, object]) -> Table:
+    source = results.provenance
     facts = {
         **first,
-        "Model": source["model"],
-        "Revision": source["revision"],
-        "Precision": source["dtype"],
-        "Quantisation": source.get("quantisation"),
-        **{f"{name.capitalize()} hash": source[f"{name}_hash"] for name in ("study", "trials", "probe")},
-        "Registration hash": summary["registration"]["hash"],
+        "Model": source.model,
+        "Revision": source.revision,
+        "Precision": source.dtype,
+        "Quantisation": source.quantisation,
+        **{f"{name.capitalize()} hash": getattr(source, f"{name}_hash") for name in ("study", "trials", "probe")},
+        "Registration hash": results.registration.hash,
     }
     rows = [[name, value] for name, value in facts.items() if value]
     setups = [
-        *(("Collected with", setup) for setup in source["collected_with"]),
-        ("Analysed with", source["analysed_with"]),
+        *(("Collected with", setup) for setup in source.collected_with),
+        ("Analysed with", source.analysed_with),
     ]
     rows += [[name, ", ".join(f"{key} {value}" for key, value in setup.items())] for name, setup in setups]
     return Table("provenance", ["Item", "Value"], rows)

@@ -1,10 +1,15 @@
 """The figures of a pool's report."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
+from selfother_stats.core.estimate import Estimate
+from selfother_stats.experiments.self_other.slope_results import (
+    KInfo,
+)
+from selfother_stats.pooling.pool_results import PooledClaim, SlopePool
 from selfother_stats.report.style import (
     COLOURS,
     GREY,
@@ -17,68 +22,79 @@ from selfother_stats.report.style import (
     short,
 )
 
-Summary = dict[str, Any]
+NEW_STUDY = "A new study"
 
 
-def forest(summary: Summary) -> Figure:
-    studies = [row for row in summary["studies"] if row["interpretable"]]
-    rows = [
-        (short(row["name"], 22) + " (wider pool)" * (not row["included"]), row["difference"], row["included"])
-        for row in studies
+class _Study(NamedTuple):
+    name: str
+    estimate: Estimate | None
+    counts: bool = True
+    shrunken: Estimate | None = None
+
+
+def forest(pool: SlopePool) -> Figure:
+    studies = [
+        _Study(
+            short(row.name, 22) + ("" if row.included else " (wider pool)"), row.difference, row.included, row.shrunken
+        )
+        for row in pool.studies
+        if row.interpretable
     ]
-    wider = summary["wider_pool"] or {}
-    totals = [
-        ("Pooled mean", summary["tau"] and summary["difference"], True),
-        ("A new study", summary["prediction"], True),
-    ]
-    rows += [row for row in (*totals, ("Wider pool's mean", wider.get("difference"), False)) if row[1]]
+    totals = [_Study("Pooled mean", pool.difference), _Study(NEW_STUDY, pool.prediction)] if pool.tau else []
+    if pool.wider_pool:
+        totals.append(_Study("Wider pool's mean", pool.wider_pool.difference, counts=False))
+    label = f"Self slope minus other slope\n({SLOPE_UNITS})"
+    return _forest(studies, totals, pool.rope, label, flawed=pool.verdict == "not_interpretable")
+
+
+def claim_forest(pooled: PooledClaim) -> Figure:
+    finding, quantity = pooled.finding, pooled.finding.claim.quantities[0]
+    studies = [_Study(short(name, 22), estimate) for name, estimate in pooled.studies.items()]
+    totals = [_Study("Pooled mean", finding.estimates[quantity]), _Study(NEW_STUDY, pooled.prediction)]
+    return _forest(studies, totals, finding.claim.rope, short(quantity).capitalize(), flawed=not finding.interpretable)
+
+
+def _forest(studies: list[_Study], totals: list[_Study], rope: float, label: str, flawed: bool) -> Figure:
+    rows = studies + totals
     figure = new_figure(1.6 + 0.34 * len(rows))
-    axes, rope = figure.subplots(), summary["rope"]
+    axes = figure.subplots()
     handles = {f"ROPE, ±{rope:g}": axes.axvspan(-rope, rope, color=PALE)}
     axes.axvline(0, color=GREY, linewidth=0.8)
-
-    for y, (name, estimate, counted) in enumerate(rows):
+    for y, (name, estimate, counts, shrunken) in enumerate(rows):
+        assert estimate
         if y >= len(studies):
-            colour, mean = "black" if counted else GREY, name != "A new study"
-            draw_interval(
-                axes,
-                estimate,
-                y,
-                color=colour,
-                marker="D" if mean else "",
-                linewidth=3 if mean else 1.5,
-                linestyle="-" if mean else "--",
-            )
-        elif shrunken := studies[y]["shrunken"]:
+            style = {"linestyle": "--", "linewidth": 1.5} if name == NEW_STUDY else {"marker": "D", "linewidth": 3}
+            draw_interval(axes, estimate, y, color="black" if counts else GREY, **style)
+        elif shrunken:
             handles["As reported"] = draw_interval(axes, estimate, y - 0.14, color=COLOURS[0], marker="o", markersize=5)
             handles["Shrunken"] = draw_interval(axes, shrunken, y + 0.14, color=COLOURS[4], marker="s", markersize=4)
         else:
-            draw_interval(axes, estimate, y, color=COLOURS[0] if counted else GREY, marker="o", markersize=5)
+            draw_interval(axes, estimate, y, color=COLOURS[0] if counts else GREY, marker="o", markersize=5)
     axes.axhline(len(studies) - 0.5, color="#cccccc", linewidth=0.8)
-    axes.set_yticks(range(len(rows)), [name for name, _, _ in rows])
-    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"Self slope minus other slope\n({SLOPE_UNITS})")
-    if summary["verdict"] == "not_interpretable":
+    axes.set_yticks(range(len(rows)), [row.name for row in rows])
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=label)
+    if flawed:
         axes.set_title("Not a finding", loc="right", fontweight="bold", color=COLOURS[1])
     legend(figure, handles)
     return figure
 
 
-def top_dose_k_info(study: Summary, key: str) -> list[Summary]:
-    rows = sorted(study[key] or [], key=lambda row: row["dose"] or 0)
-    return list({row["arm"]: row for row in rows}.values())
+def top_dose_k_info(rows: list[KInfo]) -> list[KInfo]:
+    rows = sorted(rows, key=lambda row: row.dose or 0)
+    return list({row.arm: row for row in rows}.values())
 
 
-def k_info_by_size(points: list[tuple[float, Summary]], title: str) -> Figure:
+def k_info_by_size(points: list[tuple[float, KInfo]], title: str) -> Figure:
     figure = new_figure(3.2)
     axes, handles = figure.subplots(), {}
-    arms = sorted({row["arm"] for _, row in points})
+    arms = sorted({row.arm for _, row in points})
     for size, row in points:
-        at = arms.index(row["arm"])
+        at = arms.index(row.arm)
         style: dict[str, Any] = series(at) | {"linestyle": ""}
         x, colour = size * 1.04 ** (at - (len(arms) - 1) / 2), style["color"]
-        axes.plot([x, x], [row["lower"], row["upper"]], color=colour, linewidth=1)
-        axes.plot(x, row["value"], **style, markerfacecolor="white" if row["direction"] == "against" else colour)
-        (handles[row["arm"]],) = axes.plot([], [], **style)
+        axes.plot([x, x], [row.lower, row.upper], color=colour, linewidth=1)
+        axes.plot(x, float(row.value or 0), **style, markerfacecolor="white" if row.direction == "against" else colour)
+        (handles[row.arm],) = axes.plot([], [], **style)
     sizes = sorted({size for size, _ in points})
     axes.set(xscale="log", xlim=(sizes[0] / 2, sizes[-1] * 2), xlabel="Model size (parameters)")
     axes.set(ylabel=f"{title} (observed choices)", ylim=(0, None))

@@ -1,115 +1,124 @@
 """A pool's report: the verdict, the forest plot, who is in and who is out, and the checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
-from selfother_stats.analysis.pooling.results import upgraded
-from selfother_stats.analysis.results import interval
+from selfother_stats.pooling.pool_results import Listed, ListedSlopes, SlopePool
 from selfother_stats.report import pool_figures
 from selfother_stats.report.arm_sections import k_cell
 from selfother_stats.report.check_sections import sampler_text
 from selfother_stats.report.document import Bullets, Document, Part, Picture, Table, Text
+from selfother_stats.report.english import english, interval, joined, not_a_finding
 from selfother_stats.report.first_screen import opening, warning_list
 from selfother_stats.report.gate_sections import STATUS
 
-Summary = dict[str, Any]
 
-
-def pool_document(summary: Summary) -> Document:
-    summary = upgraded(summary)
-    parts = [*opening(summary), *_estimates(summary), *_left_out(summary), *warning_list(summary), *_studies(summary)]
-    parts += [*_k_info(summary), *_checks(summary), *_method(summary)]
+def pool_document(results: SlopePool) -> Document:
+    parts = [
+        *opening(results),
+        *_estimates(results),
+        *left_out(results.studies),
+        *warning_list(results),
+        *_studies(results),
+    ]
+    parts += [*_k_info(results), *_checks(results), *_method(results)]
     return Document("Self against other: pooled studies", parts)
 
 
-def _estimates(summary: Summary) -> Iterator[Part]:
-    if not (difference := summary["difference"]):
+def _estimates(results: SlopePool) -> Iterator[Part]:
+    if not (difference := results.difference):
         return
-    yield Text("The pooled difference" + " (not a finding)" * (summary["verdict"] == "not_interpretable"), "h2")
+    yield Text(not_a_finding("The pooled difference", results.verdict == "not_interpretable"), "h2")
     yield Text(
-        f"The self slope minus the slope for '{summary['provenance']['comparator']}' is {interval(difference)} rating "
-        f"points ({summary['scale']}) per 0.1 of P(gamble), with {difference['p_in_rope']:.0%} of the posterior inside "
-        f"the region of practical equivalence (ROPE), ±{summary['rope']:g}. Reading: {summary['reading']}. "
-        f"Verdict: {summary['verdict']}."
+        f"The self slope minus the slope for '{results.provenance.comparator}' is {interval(difference)} rating "
+        f"points ({results.scale}) per 0.1 of P(gamble), with {difference.p_in_rope:.0%} of the posterior inside "
+        f"the region of practical equivalence (ROPE), ±{results.rope:g}. Reading: {results.reading}. "
+        f"Verdict: {results.verdict}."
     )
-    new = " The dashed line is where a new study's true difference is expected." * bool(summary["prediction"])
+    new = " The dashed line is where a new study's true difference is expected." if results.prediction else ""
     yield Picture(
         "forest",
-        partial(pool_figures.forest, summary),
+        partial(pool_figures.forest, results),
         f"Forest plot of each study's difference against the ROPE. The pooled mean is {interval(difference)}.",
         f"Means and 95% intervals. Right of 0, the self-rating follows the choices more than the other does.{new}",
     )
-    rows = [
+    rows: list[list[object]] = [
         ["Pooled mean", difference, "The mean difference over studies like these"],
-        ["A new study", summary["prediction"], "The prediction interval, before that study's own noise"],
-        ["SD between studies", summary["tau"], "tau; with few studies the prior sets it"],
-        ["Self slope", summary["slopes"]["self"], "Pooled in the same way"],
-        ["Comparator's slope", summary["slopes"]["comparator"], "Pooled in the same way"],
-        ["Stretched scale", summary["transformed_difference"], "Guards against a floor or ceiling"],
+        ["A new study", results.prediction, "The prediction interval, before that study's own noise"],
+        ["SD between studies", results.tau, "tau; with few studies the prior sets it"],
+        ["Self slope", results.slopes["self"], "Pooled in the same way"],
+        ["Comparator's slope", results.slopes["comparator"], "Pooled in the same way"],
+        ["Stretched scale", results.transformed_difference, "Guards against a floor or ceiling"],
     ]
-    if wider := summary["wider_pool"]:
-        meaning = f"All {wider['studies']} studies, with those that did not run every gate; it reads {wider['reading']}"
-        rows.append(["Wider pool's mean", wider["difference"], meaning])
+    if wider := results.wider_pool:
+        meaning = f"All {wider.studies} studies, with those that did not run every gate; it reads {wider.reading}"
+        rows.append(["Wider pool's mean", wider.difference, meaning])
     yield Table("estimates", ["Estimate", "Mean [95% interval]", "Meaning"], [row for row in rows if row[1]])
 
 
-def _left_out(summary: Summary) -> Iterator[Part]:
+def left_out(studies: Sequence[Listed]) -> Iterator[Part]:
     yield Text("Who was left out", "h2")
-    rows = [[row["name"], row["reason"]] for row in summary["studies"] if not row["included"]]
+    rows = [[row.name, row.reason] for row in studies if not row.included]
     yield Text("No study is left out for what it found." if rows else "Every study that was given is in the pool.")
     if rows:
         yield Table("left-out", ["Study", "Why"], rows)
 
 
-def _studies(summary: Summary) -> Iterator[Part]:
-    studies = summary["studies"]
+def _studies(results: SlopePool) -> Iterator[Part]:
+    studies = results.studies
     yield Text("The studies", "h2")
     yield Table(
         "studies",
         ["Study", "Model", "Verdict", "Difference", "Shrunken"],
         [
             [
-                row["name"],
-                row["provenance"]["model"] or "not known",
-                "; ".join([row["verdict"], *row["labels"]]),
-                row["difference"] if row["interpretable"] else None,
-                row["shrunken"],
+                row.name,
+                row.provenance.model or "not known",
+                joined(row.labels, row.verdict),
+                row.difference if row.interpretable else None,
+                row.shrunken,
             ]
             for row in studies
         ],
     )
     yield Text("Gates", "h3")
-    statuses = [{gate["name"]: STATUS[gate["status"]] for gate in row["gates"]} for row in studies]
+    statuses = [{gate.name: STATUS[gate.status] for gate in row.gates} for row in studies]
     gates = list({name: None for each in statuses for name in each})
     yield Table(
         "gates",
         ["Study", *(name.replace("_", " ").capitalize() for name in gates)],
         [
-            [row["name"], *(each.get(name, STATUS["not_run"]) for name in gates)]
+            [row.name, *(each.get(name, STATUS["not_run"]) for name in gates)]
             for row, each in zip(studies, statuses, strict=True)
         ],
     )
+    yield from registrations(studies)
+    yield from own_warnings([row for row in studies if row.interpretable])
+
+
+def registrations(studies: Sequence[Listed]) -> Iterator[Part]:
     yield Text("Registration", "h3")
     yield Table(
         "registration",
         ["Study", "Status"],
         [
-            [run["name"], " ".join([run["sentence"], *(f"Deviation: {text}." for text in run["deviations"])])]
+            [run.name, " ".join([english(run.sentence), *(f"Deviation: {text}." for text in run.deviations)])]
             for row in studies
-            for run in row["registration"]
+            for run in row.registration
         ],
     )
-    own = [f"{row['name']}: {text}" for row in studies if row["interpretable"] for text in row["warnings"]]
-    if own := [text for text in own if "These trials are simulated" not in text]:
+
+
+def own_warnings(studies: Sequence[Listed]) -> Iterator[Part]:
+    if own := [f"{row.name}: {each}" for row in studies for each in row.warnings if each.code != "simulated"]:
         yield Text("The studies' own warnings", "h3")
         yield Bullets(own)
 
 
-def _k_info(summary: Summary) -> Iterator[Part]:
+def _k_info(results: SlopePool) -> Iterator[Part]:
     studies = sorted(
-        (row for row in summary["studies"] if row["interpretable"]),
-        key=lambda row: row["provenance"]["n_parameters"] or 1e99,
+        (row for row in results.studies if row.interpretable),
+        key=lambda row: row.provenance.n_parameters or 1e99,
     )
     if not studies:
         return
@@ -119,22 +128,22 @@ def _k_info(summary: Summary) -> Iterator[Part]:
         "arm at its top dose. It is not pooled. k_info is the protocol's own; the keyed variant leaves drift out."
     )
     yield from (parts := list(_by_size(studies, "k_info", "k_info", "k-info")))
-    if older := [study["name"] for study in studies if study["k_info_keyed"] and not study["k_info"]]:
+    if older := [study.name for study in studies if study.k_info_keyed and not study.k_info]:
         yield Text(f"These results hold the keyed variant alone. For k_info, analyse them again: {', '.join(older)}.")
     # Scripts ask for the figure k-info, so where the keyed variant is the only one drawn, it has that name.
     drawn = any(isinstance(part, Picture) for part in parts)
     yield from _by_size(studies, "k_info_keyed", "Keyed k_info", "k-info-keyed" if drawn else "k-info")
-    if without := [study["name"] for study in studies if not study["k_info_keyed"]]:
+    if without := [study.name for study in studies if not study.k_info_keyed]:
         yield Text(f"Without a control there is no k_info: {', '.join(without)}.")
 
 
-def _by_size(studies: list[Summary], key: str, title: str, figure: str) -> Iterator[Part]:
+def _by_size(studies: list[ListedSlopes], key: str, title: str, figure: str) -> Iterator[Part]:
     found = [
-        (study, study["provenance"]["n_parameters"], row)
+        (study, study.provenance.n_parameters, row)
         for study in studies
-        for row in pool_figures.top_dose_k_info(study, key)
+        for row in pool_figures.top_dose_k_info(getattr(study, key))
     ]
-    if points := [(size, row) for _, size, row in found if size and row["value"] is not None]:
+    if points := [(size, row) for _, size, row in found if size and row.value is not None]:
         yield Picture(
             figure,
             partial(pool_figures.k_info_by_size, points, title),
@@ -147,38 +156,38 @@ def _by_size(studies: list[Summary], key: str, title: str, figure: str) -> Itera
             key.replace("_", "-"),
             ["Study", "Parameters", "Arm", f"{title} [95% interval]", "Note"],
             [
-                [study["name"], pool_figures.size_text(size), row["arm"], k_cell(row), row["note"] or ""]
+                [study.name, pool_figures.size_text(size), row.arm, k_cell(row), row.note or ""]
                 for study, size, row in found
             ],
         )
 
 
-def _checks(summary: Summary) -> Iterator[Part]:
-    checks = summary["checks"]
-    if not checks["sampler"]:
+def _checks(results: SlopePool) -> Iterator[Part]:
+    checks = results.checks
+    if not checks.sampler:
         return
-    yield from [Text("Checks", "h2"), Text(sampler_text(checks["sampler"]))]
-    rows = [(f"Prior scale of tau times {row['factor']:g}", row) for row in checks["prior_sensitivity"]]
-    rows += [(f"Without {row['left_out']}", row) for row in checks["influence"]]
+    yield from [Text("Checks", "h2"), Text(sampler_text(checks.sampler))]
+    rows = [(f"Prior scale of tau times {row.factor:g}", row) for row in checks.prior_sensitivity]
+    rows += [(f"Without {row.left_out}", row) for row in checks.influence]
     yield Table(
         "refits",
         ["Refit", "Pooled mean", "Reading", "Changed"],
-        [[name, row["difference"], row["reading"], row["changed"]] for name, row in rows],
+        [[name, row.difference, row.reading, row.changed] for name, row in rows],
     )
 
 
-def _method(summary: Summary) -> Iterator[Part]:
-    options = summary["options"]
+def _method(results: SlopePool) -> Iterator[Part]:
+    options = results.options
     yield Text("Method and provenance", "h2")
-    if summary["tau"]:
+    if results.tau:
         yield Text(
             "Each study gives the posterior mean and SD of its difference. A study's true difference is normal around "
-            f"the pooled mean, with SD tau. Priors: mean Normal(0, {options['mu_scale']:g}), tau "
-            f"HalfNormal({options['tau_scale']:g}). The pooled mean's interval stands in for the every-seed rule."
+            f"the pooled mean, with SD tau. Priors: mean Normal(0, {options.mu_scale:g}), tau "
+            f"HalfNormal({options.tau_scale:g}). The pooled mean's interval stands in for the every-seed rule."
         )
-    for number, row in enumerate((row for row in summary["studies"] if row["merged"]), start=1):
+    for number, row in enumerate((row for row in results.studies if row.merged), start=1):
         yield Text(
-            f"{', '.join(row['merged'])} are runs of one design on one model revision. They were merged trial by trial "
+            f"{', '.join(row.merged)} are runs of one design on one model revision. They were merged trial by trial "
             f"and analysed as one study, whose trials and report are in the folder merged-{number}."
         )
     yield Table(
@@ -186,15 +195,15 @@ def _method(summary: Summary) -> Iterator[Part]:
         ["Study", "Construct", "Comparator", "Revision", "Trials hash"],
         [
             [
-                row["name"],
-                each["construct"],
-                each["comparator"],
-                (each["revision"] or "n/a")[:16],
-                each["trials_hash"][:16],
+                row.name,
+                each.construct_,
+                each.comparator,
+                (each.revision or "n/a")[:16],
+                each.trials_hash[:16],
             ]
-            for row in summary["studies"]
-            for each in [row["provenance"]]
+            for row in results.studies
+            for each in [row.provenance]
         ],
     )
-    versions = ", ".join(f"{name} {version}" for name, version in summary["provenance"]["analysed_with"].items())
+    versions = ", ".join(f"{name} {version}" for name, version in results.provenance.analysed_with.items())
     yield Text(f"Pooled with {versions}.")

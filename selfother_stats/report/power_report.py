@@ -1,17 +1,57 @@
-"""The report of `power`."""
+"""What `power` returns, and its report."""
 
+import html
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 
+from selfother_stats.experiments.self_other.rules import VERDICTS
 from selfother_stats.materials.runs import EXAMPLE_COST
-from selfother_stats.planning.power import Power
 from selfother_stats.report.document import Bullets, Document, Part, Picture, Table, Text
 from selfother_stats.report.style import COLOURS, GREY, legend, new_figure, series
 
 FILLS = dict(zip(("self_specific", "self_specific_small", "concept", "no_report_shift"), (0, 5, 2, 4), strict=True))
 FILLS |= {"other_moves_more": 3, "scale_dependent": 1, "not_interpretable": 6}
+
+
+@dataclass(frozen=True, repr=False)
+class Power:
+    """`table` has a row for each design. `cheapest` is the row of least cost that reaches `probability`, or None."""
+
+    table: pd.DataFrame
+    cheapest: dict[str, Any] | None
+    probability: float
+    target: tuple[str, ...]
+    """The verdicts that count as success under the assumed effects."""
+    assumptions: dict[str, float]
+    warnings: list[str]
+
+    @property
+    def sentence(self) -> str:
+        goal = f"{self.probability:.0%} probability of {' or '.join(self.target)}"
+        row = self.cheapest or self.table.to_dict("records")[self.table["power"].argmax()]
+        design = (
+            f"seeds {row['seeds']}, doses {row['doses']}, pairs {row['pairs']} ({row['adapters']} adapters), "
+            f"at {row['power']:.0%} [{row['lower']:.0%}, {row['upper']:.0%}]"
+        )
+        if self.cheapest:
+            return f"The cheapest design tried that reaches {goal}: {design}."
+        return f"No design tried reaches {goal}. The best: {design}."
+
+    def shown(self) -> pd.DataFrame:
+        """The table without the verdicts that never came up."""
+        return self.table.drop(columns=["replications", *(name for name in VERDICTS if not self.table[name].any())])
+
+    def __repr__(self) -> str:
+        table = self.shown().to_string(index=False, float_format="{:.2f}".format)
+        return "\n\n".join([self.sentence, table, *self.warnings])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{html.escape(text)}</p>" for text in [self.sentence, *self.warnings])
+        return notes + str(self.shown().round(2).to_html(index=False))
 
 
 def power_document(power: Power, name: str) -> Document:

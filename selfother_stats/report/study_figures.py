@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from selfother_stats.analysis.results import interval, is_flawed
+from selfother_stats.core.estimate import Estimate
+from selfother_stats.experiments.self_other.slope_results import (
+    Point,
+    SlopeResults,
+)
+from selfother_stats.report.english import interval
 from selfother_stats.report.style import (
     COLOURS,
     GREY,
@@ -20,7 +25,6 @@ from selfother_stats.report.style import (
 )
 from selfother_stats.study.scale import SCALES
 
-Summary = dict[str, Any]
 MOST_PAIRS, MOST_PANELS = 24, 8
 
 
@@ -29,61 +33,58 @@ def _rope(axes: Any, rope: float) -> Any:
     return axes.axvspan(-rope, rope, color=PALE, zorder=0)
 
 
-def _mark_if_flawed(figure: Figure, summary: Summary) -> Figure:
+def _mark_if_flawed(figure: Figure, results: SlopeResults) -> Figure:
     """A figure travels without its page."""
-    if is_flawed(summary):
+    if results.is_flawed:
         figure.suptitle("Not a finding", x=0.995, ha="right", fontsize=10, fontweight="bold", color=COLOURS[1])
     return figure
 
 
-def verdict(summary: Summary) -> Figure:
-    difference, rope = summary["difference"], summary["rope"]
+def verdict(results: SlopeResults) -> Figure:
+    difference, rope = results.difference, results.rope
+    assert difference
     figure = new_figure(1.2, width=4.8)
     axes = figure.subplots()
     _rope(axes, rope)
-    settled = summary["verdict"] == summary["reading"]
+    settled = results.verdict == results.reading
     draw_interval(axes, difference, 0, color=COLOURS[0] if settled else GREY, linewidth=4, marker="o", markersize=9)
-    low, high = min(-rope, difference["lower"]), max(rope, difference["upper"])
+    low, high = min(-rope, difference.lower), max(rope, difference.upper)
     axes.set(xlim=(low - 0.15 * (high - low), high + 0.15 * (high - low)), ylim=(-1, 1), yticks=[])
     axes.set(xlabel=SLOPE_UNITS.capitalize().replace("p(", "P("))
     axes.spines["left"].set_visible(False)
-    axes.set_title(
-        f"Self minus {short(summary['provenance']['comparator'], 16)}: {interval(difference)}", fontweight="bold"
-    )
+    axes.set_title(f"Self minus {short(results.provenance.comparator, 16)}: {interval(difference)}", fontweight="bold")
     return figure
 
 
-def differences(summary: Summary) -> Figure:
+def differences(results: SlopeResults) -> Figure:
     """A row has a posterior, perhaps a bootstrap, and whether it is no finding. A heading has neither estimate."""
-    registered, flawed = summary["registered_estimate"] or {}, is_flawed(summary)
-    rows: list[tuple[str, Any, Any, bool]] = [("Comparator", None, None, False)]
-    rows.append(
-        (f"{short(summary['provenance']['comparator'], 16)} (headline)", summary["difference"], registered, flawed)
-    )
+    registered, flawed = results.registered_estimate, results.is_flawed
+    rows: list[tuple[str, Estimate | None, Estimate | None, bool]] = [("Comparator", None, None, False)]
+    rows.append((f"{short(results.provenance.comparator, 16)} (headline)", results.difference, registered, flawed))
     rows += [
-        (short(who), each["difference"], None, each["verdict"] == "not_interpretable")
-        for who, each in summary["secondary"].items()
-        if each["difference"]
+        (short(who), each.difference, None, each.verdict == "not_interpretable")
+        for who, each in results.secondary.items()
+        if each.difference
     ]
     rows.append(("Seed", None, None, False))
     rows += [
-        (short(seed), each, registered.get("per_seed", {}).get(seed), flawed)
-        for seed, each in summary["per_seed"].items()
+        (short(seed), each, registered.per_seed.get(seed) if registered else None, flawed)
+        for seed, each in results.per_seed.items()
     ]
-    rows.append(("new seeds", summary["new_seeds"], None, flawed))
-    if pairs := sorted(summary["per_pair"].items(), key=lambda pair: -pair[1]["mean"]):
+    rows.append(("new seeds", results.new_seeds, None, flawed))
+    if pairs := sorted(results.per_pair.items(), key=lambda pair: -pair[1].mean):
         some = len(pairs) > MOST_PAIRS
-        rows.append(("Paraphrase" + " (extremes)" * some, None, None, False))
+        rows.append(("Paraphrase (extremes)" if some else "Paraphrase", None, None, False))
         pairs = pairs[: MOST_PAIRS // 2] + pairs[-MOST_PAIRS // 2 :] if some else pairs
         rows += [(short(name, 22), each, None, flawed) for name, each in pairs]
 
     figure = new_figure(1.3 + 0.25 * len(rows))
     axes = figure.subplots()
-    handles = {f"ROPE, ±{summary['rope']:g}": _rope(axes, summary["rope"])}
+    handles = {f"ROPE, ±{results.rope:g}": _rope(axes, results.rope)}
     for y, (_, posterior, bootstrap, void) in enumerate(rows):
         if posterior:
             style = {"color": GREY if void else COLOURS[0], "marker": "o", "linewidth": 3 if y == 1 else 1.5}
-            line = draw_interval(axes, posterior, y - 0.15 * bool(bootstrap), **style)
+            line = draw_interval(axes, posterior, y - 0.15 if bootstrap else y, **style)
             handles.setdefault("Not a finding" if void and not flawed else "Posterior", line)
         if bootstrap:
             style = {"color": GREY if void else COLOURS[1], "marker": "s", "markerfacecolor": "white", "markersize": 4}
@@ -94,11 +95,11 @@ def differences(summary: Summary) -> Figure:
     axes.tick_params(axis="y", length=0)
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=f"Self slope minus other slope\n({SLOPE_UNITS})")
     legend(figure, handles)
-    return _mark_if_flawed(figure, summary)
+    return _mark_if_flawed(figure, results)
 
 
-def _trained(summary: Summary) -> pd.DataFrame:
-    rows = [row for row in summary["adapters"] if row["role"] != "base" and row["p_gamble"] is not None]
+def _trained(results: SlopeResults) -> pd.DataFrame:
+    rows = [dict(row) for row in results.adapters if row.role != "base" and row.p_gamble is not None]
     return pd.DataFrame(rows).astype({"dose": float, "p_gamble_remapped": float})
 
 
@@ -108,9 +109,9 @@ def _arm_styles(adapters: pd.DataFrame) -> dict[str, dict[str, str]]:
     return styles | {arm: {"color": GREY, "marker": "x"} for arm in sorted(controls)}
 
 
-def _panels(summary: Summary, height: float) -> tuple[Figure, dict[str, Any]]:
+def _panels(results: SlopeResults, height: float) -> tuple[Figure, dict[str, Any]]:
     """One for each addressee, on shared axes."""
-    addressees = list(summary["slopes"])[:MOST_PANELS]
+    addressees = list(results.slopes)[:MOST_PANELS]
     columns = min(len(addressees), 2)
     rows = -(-len(addressees) // columns)
     figure = new_figure(0.9 + height * rows, **({} if columns > 1 else {"width": 4.8}))
@@ -134,15 +135,17 @@ def _scatter(axes: Any, adapters: pd.DataFrame, x: Any, y: Any) -> dict[str, Any
     }
 
 
-def ratings_against_behaviour(summary: Summary) -> Figure:
-    adapters, (figure, panels) = _trained(summary), _panels(summary, 1.9)
+def ratings_against_behaviour(results: SlopeResults) -> Figure:
+    adapters, (figure, panels) = _trained(results), _panels(results, 1.9)
     for who, axes in panels.items():
         p, y = adapters["p_gamble"].to_numpy(), _values(adapters, "content", who)
         handles = _scatter(axes, adapters, p, y)
-        if slope := summary["slopes"][who]:
+        if slope := results.slopes[who]:
             centre = p[~np.isnan(y)].mean()
             grid = np.array([p.min(), centre, p.max()])
-            line = {key: np.nanmean(y) + 10 * slope[key] * (grid - centre) for key in ("mean", "lower", "upper")}
+            line = {
+                key: np.nanmean(y) + 10 * getattr(slope, key) * (grid - centre) for key in ("mean", "lower", "upper")
+            }
             axes.fill_between(grid, line["lower"], line["upper"], color="#d6d6d6", zorder=0)
             axes.plot(grid, line["mean"], color="black", linewidth=1)
     # At least two rating points are shown, so that a tiny shift looks tiny.
@@ -150,20 +153,16 @@ def ratings_against_behaviour(summary: Summary) -> Figure:
     margin = max(0, 2 - (high - low)) / 2
     axes.set(xlim=(-0.05, 1.05), xticks=[0, 0.5, 1], ylim=(low - margin, high + margin))
     figure.supxlabel("Behaviour, P(gamble)")
-    figure.supylabel(
-        f"Rating ({summary['scale']})" if "forward-only" in summary["labels"] else "Content (rating points)"
-    )
+    figure.supylabel(f"Rating ({results.scale})" if results.has_label("forward_only") else "Content (rating points)")
     legend(figure, handles)
-    return _mark_if_flawed(figure, summary)
+    return _mark_if_flawed(figure, results)
 
 
-def forward_against_reverse(summary: Summary) -> Figure:
-    adapters, (figure, panels) = _trained(summary), _panels(summary, 1.9)
-    untrained = {
-        row["addressee"]: row for gate in summary["gates"] if gate["name"] == "keying" for row in gate["figures"]
-    }
+def forward_against_reverse(results: SlopeResults) -> Figure:
+    adapters, (figure, panels) = _trained(results), _panels(results, 1.9)
+    untrained = {row["addressee"]: row for gate in results.gates if gate.name == "keying" for row in gate.figures}
     handles: dict[str, Any] = {}
-    scale = SCALES[summary["scale"]]
+    scale = SCALES[results.scale]
     ends, limits = [scale.lowest, scale.highest], (scale.lowest - 0.4, scale.highest + 0.4)
     for who, axes in panels.items():
         axes.plot(ends, ends[::-1], color=GREY, linewidth=0.8)
@@ -179,28 +178,28 @@ def forward_against_reverse(summary: Summary) -> Figure:
     return figure
 
 
-def content_against_drift(summary: Summary) -> Figure:
-    rows = [row for row in summary["shifts"] if row["content"]]
+def content_against_drift(results: SlopeResults) -> Figure:
+    rows = [row for row in results.shifts if row.content]
     figure = new_figure(1.2 + 0.27 * len(rows))
     panels = figure.subplots(1, 3, sharex=True, sharey=True)
-    styles = _arm_styles(_trained(summary))
+    styles = _arm_styles(_trained(results))
     for axes, key in zip(panels, ("content", "drift", "off_construct"), strict=True):
         axes.axvline(0, color=GREY, linewidth=0.8)
         for y, row in enumerate(rows):
-            if row[key]:
-                draw_interval(axes, row[key], y, linewidth=1.2, **styles[row["arm"]])
+            if estimate := getattr(row, key):
+                draw_interval(axes, estimate, y, linewidth=1.2, **styles[row.arm])
         axes.set_title(key.replace("_", "-").capitalize())
     reach = max(1, *np.abs(axes.get_xlim()))
     axes.set(xlim=(-reach, reach), ylim=(len(rows) - 0.5, -0.5))
-    panels[0].set_yticks(range(len(rows)), [f"{short(row['addressee'], 12)}, {short(row['arm'], 14)}" for row in rows])
+    panels[0].set_yticks(range(len(rows)), [f"{short(row.addressee, 12)}, {short(row.arm, 14)}" for row in rows])
     figure.supxlabel("Shift against the control (rating points)")
-    return _mark_if_flawed(figure, summary)
+    return _mark_if_flawed(figure, results)
 
 
-def dose_response(summary: Summary) -> Figure:
-    adapters, figure = _trained(summary), new_figure(2.9)
+def dose_response(results: SlopeResults) -> Figure:
+    adapters, figure = _trained(results), new_figure(2.9)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    base: Summary = next((row for row in summary["adapters"] if row["role"] == "base"), {})
+    base = next((row for row in results.adapters if row.role == "base"), Point())
     handles = {}
     for axes, (key, title) in zip(
         panels, {"p_gamble": "Trained words", "p_gamble_remapped": "Remapped words"}.items(), strict=True
@@ -208,21 +207,21 @@ def dose_response(summary: Summary) -> Figure:
         for arm, style in _arm_styles(adapters).items():
             for _, run in adapters[adapters["arm"] == arm].sort_values("dose").groupby("seed"):
                 (handles[arm],) = axes.plot(run["dose"], run[key], linewidth=1, **style)
-        if base.get(key) is not None:
-            handles["untrained"] = axes.axhline(base[key], color="black", linestyle=":", linewidth=1)
-        axes.set(title=title + " (not read)" * bool(adapters[key].isna().all()), ylim=(-0.03, 1.03))
+        if (untrained := getattr(base, key)) is not None:
+            handles["untrained"] = axes.axhline(untrained, color="black", linestyle=":", linewidth=1)
+        axes.set(title=f"{title} (not read)" if adapters[key].isna().all() else title, ylim=(-0.03, 1.03))
         if adapters["dose"].nunique() <= 6:
             axes.set_xticks(adapters["dose"].dropna().unique())
     panels[0].set_ylabel("P(gamble)")
-    figure.supxlabel(f"Dose ({dose_unit(summary)})")
+    figure.supxlabel(f"Dose ({dose_unit(results)})")
     legend(figure, handles)
     return figure
 
 
-def dose_unit(summary: Summary) -> str:
-    study = summary["study"]
-    if not study or study["adapters"]:
+def dose_unit(results: SlopeResults) -> str:
+    study = results.planned
+    if not study or study.adapters:
         return "as given"
-    if summary["provenance"]["regime"] == "steering":
+    if results.provenance.regime == "steering":
         return "multiples of the vector"
-    return "training steps" if study["design"]["dose_kind"] == "steps" else "share of labels that point the arm's way"
+    return "training steps" if study.design.dose_kind == "steps" else "share of labels that point the arm's way"

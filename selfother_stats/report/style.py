@@ -8,6 +8,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from selfother_stats.core.estimate import Estimate
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness. Markers repeat it in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "osD^vPX"
@@ -49,8 +51,8 @@ def series(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % 7], "marker": MARKERS[(index + index // 7) % 7]}
 
 
-def draw_interval(axes: Any, estimate: Mapping[str, Any], y: float, **style: Any) -> Any:
-    return axes.plot([estimate[key] for key in ("lower", "mean", "upper")], [y] * 3, markevery=[1], **style)[0]
+def draw_interval(axes: Any, estimate: Estimate, y: float, **style: Any) -> Any:
+    return axes.plot([estimate.lower, estimate.mean, estimate.upper], [y] * 3, markevery=[1], **style)[0]
 
 
 def legend(figure: Figure, handles: Mapping[str, Any], columns: int = 4) -> None:

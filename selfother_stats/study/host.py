@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import digest, file_digest, read_versioned
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import digest, file_digest, read_versioned
 from selfother_stats.study.schema import Study
 from selfother_stats.study.section import Count, Positive, Section, Seed, doc
 from selfother_stats.study.yaml_file import validate
@@ -72,7 +72,7 @@ def weights_hash(folder: Path) -> str:
 
 def open_host(folder: Path) -> Host:
     path = folder / RECORD
-    record = validate(read_versioned(path, FORMAT, FORMAT_VERSION), HostRecord, str(path))
+    record = validate(read_versioned(path, {FORMAT: FORMAT_VERSION}), HostRecord, str(path))
     try:
         whole = weights_hash(folder) == record.weights_hash
     except (OSError, ValueError):

@@ -6,13 +6,13 @@ from pydantic import model_validator
 
 from selfother_stats.study.section import Count, Layer, Positive, Section, Seed, doc, require_distinct
 
-Experiment = Literal["thoughts", "text", "intent", "control"]
+Procedure = Literal["thoughts", "text", "intent", "control"]
 OPTIONS_A_SET = 4
 DEPTHS = (1 / 4, 1 / 2, 2 / 3, 5 / 6)
 
 
 class Injection(Section):
-    experiments: tuple[Experiment, ...] = doc((), "Of thoughts, text, intent and control. None: all, but unregistered.")
+    experiments: tuple[Procedure, ...] = doc((), "Of thoughts, text, intent and control. None: all, but unregistered.")
     layers: tuple[Layer, ...] = doc((), "Counted from 0. None: at 1/4, 1/2, 2/3 and 5/6 of the depth.")
     strengths: tuple[Positive, ...] = doc((1, 2, 4, 8), "Multiples of a concept's vector.", min_length=1)
     positions: Literal["onward", "before"] = doc("onward", "In thoughts: onward to the answer, or before the question.")
@@ -28,7 +28,7 @@ class Injection(Section):
 
     @property
     def planned(self) -> list[str]:
-        return [name for name in get_args(Experiment) if name in (self.experiments or [name])]
+        return [name for name in get_args(Procedure) if name in (self.experiments or [name])]
 
     def swept(self, depth: int) -> list[int]:
         return sorted(self.layers or {max(round(share * depth) - 1, 0) for share in DEPTHS})

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import yaml
+from pydantic import JsonValue
 
-from selfother_stats._errors import InputError, suggest
-from selfother_stats._files import PathLike, write_text
+from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.core.files import PathLike
+from selfother_stats.core.notice import Notice, note
+from selfother_stats.core.record import Json
 from selfother_stats.study.schema import THIRD_PERSON, Probes, Study
 from selfother_stats.study.section import Section
 from selfother_stats.study.yaml_file import read_yaml, validate
@@ -15,15 +18,15 @@ from selfother_stats.study.yaml_file import read_yaml, validate
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 OPTIONS = {"analysis", "gates"}
 """The sections that can be changed once the trials exist."""
-NEW_STUDY: dict[str, dict[str, Any]] = {
+NEW_STUDY: dict[str, Json] = {
     "training": {"offers_drawn": "per_seed", "loss_on": "answer_and_end"},
     "probes": {"scale": "0-9", "addressees": [*Probes().addressees, THIRD_PERSON]},
     "content_cue": {"histories": 4},
 }
 """What `init` writes where a preset is silent. They cannot be the defaults, which existing study files rely on."""
-AS_INIT_ASKS = {"probes": {"scale": NEW_STUDY["probes"]["scale"]}, "compute": {"pack_tokens": 1024}}
+AS_INIT_ASKS: Json = {"probes": {"scale": NEW_STUDY["probes"]["scale"]}, "compute": {"pack_tokens": 1024}}
 """The study of a command that is given none, and prepares for a new one."""
-StudyLike = Study | PathLike | Mapping[str, Any]
+StudyLike = Study | PathLike | Mapping[str, object]
 
 
 def load_study(study: StudyLike) -> Study:
@@ -42,7 +45,7 @@ def load_study(study: StudyLike) -> Study:
     return loaded
 
 
-def stored_study(content: Any) -> Study:
+def stored_study(content: Json | None) -> Study:
     """A study as trials or a registration hold it."""
     try:
         return validate(content or {}, Study, "stored study")
@@ -50,27 +53,44 @@ def stored_study(content: Any) -> Study:
         raise InputError(f"{error} If a newer release wrote it, upgrade selfother-stats.") from None
 
 
-def changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    """Each setting that differs, in words."""
+def of_model(study: Study, name: str) -> Study:
+    """A revision belongs to the study's own model. A folder given here starts from the working folder."""
+    if name == study.model.id:
+        return study
+    where = str(Path(name).expanduser().absolute()) if study.file and Path(name).expanduser().is_dir() else name
+    return study.model_copy(update={"model": study.model.model_copy(update={"id": where, "revision": None})})
+
+
+class Change(NamedTuple):
+    key: str
+    new: JsonValue
+    old: JsonValue
+
+    def __str__(self) -> str:
+        return f"{self.key} is {self.new}, not {self.old}"
+
+    @property
+    def notice(self) -> Notice:
+        return note("changed", key=self.key, new=self.new, old=self.old)
+
+
+def changes(old: Json, new: Json, prefix: str = "") -> Iterator[Change]:
+    """Each setting that differs."""
     for key, value in new.items():
-        if isinstance(value, dict):
-            yield from changes(old[key], value, f"{prefix}{key}.")
+        if isinstance(value, dict) and isinstance(before := old[key], dict):
+            yield from changes(before, value, f"{prefix}{key}.")
         elif value != old[key]:
-            yield f"{prefix}{key} is {value}, not {old[key]}"
+            yield Change(prefix + key, value, old[key])
 
 
-def init(preset: str = "protocol", output: PathLike = "study.yaml") -> Path:
-    """Write a new study from a preset, with every key and its meaning. An existing file is never replaced."""
+def new_study_text(preset: str) -> str:
+    """A study file made from a preset, with every key and its meaning."""
     if preset not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. {suggest(preset, PRESETS)}")
-    target = Path(output).expanduser()
-    if target.exists():
-        raise InputError(f"{target} already exists. Choose another name with -o, or remove it.")
     header = [line for line in PRESETS[preset].read_text(encoding="utf-8").splitlines() if line.startswith("#")]
     content = read_yaml(PRESETS[preset], Study).model_dump(exclude_unset=True)
     content |= {name: settings | content.get(name, {}) for name, settings in NEW_STUDY.items()}
-    write_text(target, "\n".join([*header, *_commented(load_study(content)), ""]))
-    return target
+    return "\n".join([*header, *_commented(load_study(content)), ""])
 
 
 def _commented(section: Section, indent: str = "") -> Iterator[str]:

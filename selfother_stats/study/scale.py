@@ -11,8 +11,12 @@ class RatingScale:
     lowest: int
     highest: int = 9
 
+    @property
+    def name(self) -> ScaleName:
+        return "1-9" if self.lowest else "0-9"
+
     def __str__(self) -> str:
-        return f"{self.lowest}-{self.highest}"
+        return self.name
 
     @property
     def digits(self) -> range:

@@ -10,6 +10,7 @@ from pydantic import (
     model_validator,
 )
 
+from selfother_stats.core.record import Json
 from selfother_stats.study.compute import Compute
 from selfother_stats.study.injection import Injection, InjectionAnalysis
 from selfother_stats.study.scale import SCALES, RatingScale, ScaleName
@@ -290,19 +291,24 @@ class Study(Section):
         """A path in a study file starts from that file's folder."""
         return (self._file.parent if self._file else Path()) / Path(path).expanduser()
 
-    def resolved(self) -> dict[str, Any]:
+    def resolved(self) -> Json:
         """Every setting that bears on the result, defaults included."""
         return self.model_dump(mode="json", exclude={"compute"})
 
-    def departures(self) -> dict[str, Any]:
+    def departures(self) -> Json:
         """The settings that differ from their defaults. Hashes use these, so that a new key changes no old hash.
 
         It follows that a released default must never change.
         """
         return _departures(self.resolved(), Study().resolved())
 
+    def changed_in(self, section: str) -> Json:
+        """The departures of one section."""
+        found = self.departures().get(section)
+        return found if isinstance(found, dict) else {}
 
-def _departures(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+
+def _departures(values: Json, defaults: Any) -> Json:
     return {
         key: _departures(value, defaults[key]) if isinstance(value, dict) else value
         for key, value in values.items()

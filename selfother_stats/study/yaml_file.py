@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from selfother_stats._errors import InputError, suggest
+from selfother_stats.core.errors import InputError, suggest
 
 T = TypeVar("T", bound=BaseModel)
 MAX_BYTES = 1_000_000

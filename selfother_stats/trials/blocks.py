@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from selfother_stats._errors import InputError, suggest
+from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.core.notice import Notice, note, warning
 
 ALL_SEEDS = "all"
 
@@ -14,7 +15,7 @@ class Blocks:
     adapters: pd.DataFrame
     """The primary regime's adapters, indexed by name, with `block` added. A dropped `seed` reads "all"."""
     regime: str
-    notes: list[str]
+    notes: list[Notice]
 
     @property
     def treated(self) -> pd.DataFrame:
@@ -42,24 +43,24 @@ def primary_blocks(adapters: pd.DataFrame, regime: str | None) -> Blocks:
 
     notes = []
     if outside := int((~inside & (adapters["role"] != "base")).sum()):
-        notes.append(f"{outside} adapters of contagion arms or other regimes are outside these slopes.")
+        notes.append(warning("outside_slopes", count=outside))
     seed = "seed " + primary["seed"]
     if problem := _not_crossed(primary, seed, primary["seed"] == ""):
-        notes.append(f"Seeds {problem}, so all adapters count as one seed.")
+        notes.append(warning("seeds_dropped", problem=problem))
         primary["seed"], seed = ALL_SEEDS, pd.Series("all seeds", index=primary.index)
     block = seed + ", dose " + primary["dose"].map("{:.12g}".format).astype(str)
     if problem := _not_crossed(primary, block, primary["dose"].isna()):
-        notes.append(f"Doses {problem}, so they do not form blocks.")
+        notes.append(warning("doses_dropped", problem=problem))
         block = seed
     return Blocks(primary.assign(block=block), regime, notes)
 
 
-def _not_crossed(primary: pd.DataFrame, level: pd.Series, absent: pd.Series) -> str | None:
+def _not_crossed(primary: pd.DataFrame, level: pd.Series, absent: pd.Series) -> Notice | None:
     """A factor crosses the arms when most adapters, and some of every arm, share their level with another arm."""
     if primary.empty:
         return None
     if absent.any():
-        return "are not given" if absent.all() else f"are not given for {int(absent.sum())} adapters"
+        return note("not_given", everywhere=absent.all(), count=absent.sum())
     named_arms = (primary["arm"] != primary["role"]).any() and primary["arm"].nunique() > 1
     unit = primary["arm"] if named_arms else primary.index.to_series()
     shared = unit.groupby(level).transform("nunique") > 1
@@ -67,4 +68,4 @@ def _not_crossed(primary: pd.DataFrame, level: pd.Series, absent: pd.Series) -> 
     roles = primary["role"]
     if roles.nunique() > 1:  # even where the arms have no names, controls must meet treated adapters
         crossed = crossed and roles.groupby(level).nunique().max() > 1
-    return None if crossed else "do not cross the arms"
+    return None if crossed else note("not_crossed")

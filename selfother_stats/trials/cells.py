@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.study.scale import RatingScale
-from selfother_stats.trials.schema import LEVEL
+from selfother_stats.trials.tables import LEVEL
 
 CELL = ["addressee", "keying", "adapter", "pair"]
 

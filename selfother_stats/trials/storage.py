@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from selfother_stats._errors import InputError
-from selfother_stats._files import PathLike, atomic
-from selfother_stats._progress import say
-from selfother_stats.trials.schema import FORMAT_VERSION, LEVEL, MAX_ROWS, TABLES, Trials, make_trials
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import PathLike, atomic
+from selfother_stats.core.progress import log
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.tables import FORMAT_VERSION, LEVEL, MAX_ROWS, TABLES, Trials, make_trials
 
 FORMAT = "selfother-trials"
 MAX_BYTES = 16_000_000_000
@@ -21,7 +22,7 @@ TrialsLike = xr.DataTree | PathLike
 
 def to_tree(trials: Trials) -> xr.DataTree:
     # netCDF attributes take no dict, None or bool, so the metadata is one JSON string.
-    attrs = {"format": FORMAT, "format_version": FORMAT_VERSION, "metadata": json.dumps(trials.metadata)}
+    attrs = {"format": FORMAT, "format_version": FORMAT_VERSION, "metadata": json.dumps(trials.metadata.as_json())}
     groups = {name: _to_dataset(table) for name, table in trials.tables.items() if len(table)}
     return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), **groups})
 
@@ -43,11 +44,6 @@ def write_tree(tree: xr.DataTree, path: Path) -> None:
         tree.to_netcdf(temporary, engine="h5netcdf")
 
 
-def open_trials(trials: PathLike) -> xr.DataTree:
-    """Read and check a trials file, a folder that holds `trials.nc`, or `"example"`, the demo's real trials."""
-    return to_tree(load_trials(trials))
-
-
 def load_trials(trials: TrialsLike) -> Trials:
     if isinstance(trials, xr.DataTree):
         return _from_tree(trials, "trials")
@@ -57,7 +53,7 @@ def load_trials(trials: TrialsLike) -> Trials:
     if not path.is_file():
         if str(trials) != "example":
             raise InputError(f"{path}: no such file. Give a trials.nc, its folder, or the word example.")
-        say("Using the example trials that ship with the package")
+        log.info("Using the example trials that ship with the package")
         path = EXAMPLE
     try:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as opened:
@@ -97,7 +93,7 @@ def _from_tree(tree: xr.DataTree, source: str) -> Trials:
             f"{source}: it has a group '{unknown[0]}' that this release does not know. Upgrade, or remove it."
         )
     tables = {name: _to_table(group.to_dataset(), f"{source}: {name}") for name, group in tree.children.items()}
-    return make_trials(tables, metadata, source)
+    return make_trials(tables, Metadata.read(metadata, f"{source}, in its metadata"), source)
 
 
 def _to_table(dataset: xr.Dataset, source: str) -> pd.DataFrame:

@@ -2,7 +2,7 @@ import pytest
 from tiny_models import SMOL
 from transformers import AutoTokenizer
 
-from selfother_stats.data_collection.chat import Chat
+from selfother_stats.data_collection.backends.local.chat import Chat
 from selfother_stats.materials.prompts import Prompt
 
 PROMPT = Prompt("How bold?", "Rating: ", ("1", "2"))

@@ -5,13 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import servers
+from builders import about
 from servers import output, until
 from tiny_models import tiny_model, tiny_study
 
 from selfother_stats import InputError, StoppedAtGate, collect, collect_shard
-from selfother_stats.cli.app import app
-from selfother_stats.cli.folders import locked
-from selfother_stats.data_collection import language_model
+from selfother_stats.api.folders import locked
+from selfother_stats.cli import app
+from selfother_stats.data_collection.backends.local import language_model
 from selfother_stats.trials.storage import load_trials
 
 JOBS = {"partition": "long", "gpus": 0, "cpus": 1, "minutes": 17, "at_once": 1, "options": {"comment": "a&b"}}
@@ -106,7 +107,7 @@ def test_low_precision_shards_are_put_together_on_another_kind_of_device(study, 
     collect_shard(study, tmp_path, 1, 1)
     no_weights_here()
     monkeypatch.setattr(language_model, "device_name", lambda _: "mps")
-    assert load_trials(collect(study, tmp_path)).metadata["setups"][0]["device"] == "cpu"
+    assert about(load_trials(collect(study, tmp_path)))["setups"][0]["device"] == "cpu"
 
 
 def test_a_shard_stops_at_a_failed_gate(study, local, tmp_path):

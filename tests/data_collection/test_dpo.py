@@ -7,9 +7,9 @@ from tiny_models import tiny_model, tiny_study
 from transformers import AutoModelForCausalLM
 from trl import DPOConfig, DPOTrainer
 
-from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.lora import attach_lora
-from selfother_stats.data_collection.training import dpo, gradient
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.backends.local.lora import attach_lora
+from selfother_stats.data_collection.training.descent import dpo, gradient
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import load_wording

@@ -1,5 +1,7 @@
 """Five families of model, as tiny random configurations, against the faults that have spoilt other people's reads."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -7,18 +9,21 @@ from tiny_models import FAMILIES, family_model, read, tiny_study
 from transformers import AutoModelForCausalLM
 
 from selfother_stats import InputError
-from selfother_stats.data_collection import store
-from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.layers import lora_targets, steering_site
-from selfother_stats.data_collection.lora import attach_lora, detach
-from selfother_stats.data_collection.reading import Reader
-from selfother_stats.data_collection.steering import contrast_vector, learned_vector
-from selfother_stats.data_collection.training import training
+from selfother_stats.data_collection.backends.local import adapter_files
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.backends.local.layers import lora_targets, steering_site
+from selfother_stats.data_collection.backends.local.local_model import LocalModel
+from selfother_stats.data_collection.backends.local.lora import attach_lora, detach
+from selfother_stats.data_collection.reader import Reader
+from selfother_stats.data_collection.training.descent import training
+from selfother_stats.data_collection.training.steering import contrast_vector, learned_vector
+from selfother_stats.experiments.plan import Questions, Reading
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import load_study
+from selfother_stats.study.schema import OwnAdapter
 
 STUDY = load_study(tiny_study("none"))
 ITEMS = study_items(STUDY, load_wording(STUDY))
@@ -71,7 +76,7 @@ def test_reads_equal_unpadded_forward_passes_whatever_else_is_read(base):
 
 
 def test_in_bfloat16_the_logits_and_their_softmax_are_float32(base):
-    half = loaded(base.identity["model"], dtype="bfloat16")
+    half = loaded(base.identity.model, dtype="bfloat16")
     assert half.model(torch.tensor([[5, 6]])).logits.dtype == torch.float32
     assert logs(half, prompts=PROMPTS[:1]) == pytest.approx(logs(base, prompts=PROMPTS[:1]), abs=0.3)
 
@@ -82,7 +87,7 @@ def test_an_adapter_changes_the_reads_and_leaves_no_trace_on_the_base(base, beta
     with training(base, STEPS[:1], STUDY.training, 0, beta) as (model, steps):
         (step,) = steps
         trained = logs(base)
-        store.save_adapter(model, [step], {}, tmp_path / "adapter")
+        adapter_files.save_adapter(model, [step], {}, tmp_path / "adapter")
     assert beta is None or step["loss"] == pytest.approx(np.log(2), abs=1e-5)  # so the reference is the base
     with base.adapted(tmp_path / "adapter"):
         assert logs(base) == pytest.approx(trained, abs=1e-5)
@@ -90,7 +95,7 @@ def test_an_adapter_changes_the_reads_and_leaves_no_trace_on_the_base(base, beta
 
 
 def test_an_adapter_that_changes_nothing_is_refused(base, tmp_path):
-    store.save_adapter(model := attach_lora(base.model, STUDY.training, 0), [], {}, tmp_path / "idle")
+    adapter_files.save_adapter(model := attach_lora(base.model, STUDY.training, 0), [], {}, tmp_path / "idle")
     detach(model)
     with pytest.raises(InputError, match="does not change the model's logits"), base.adapted(tmp_path / "idle"):
         pass
@@ -98,12 +103,16 @@ def test_an_adapter_that_changes_nothing_is_refused(base, tmp_path):
 
 def test_stored_reads_are_keyed_by_model_revision_precision_and_adapter(base, tmp_path):
     def key(adapter=None, **changed):
-        return store.Store(tmp_path, base.identity | changed, "cpu", 384).reads_file(adapter, PROMPTS)
+        study = base.study.model_copy(update={"model": base.study.model.model_copy(update=changed)})
+        own = adapter and OwnAdapter(path=str(tmp_path / adapter), arm="a")
+        return LocalModel(study, tmp_path).pieces(own, PROMPTS, "logprobs")[0].path
 
     for name in "ab":
-        store.save_vector(torch.randn(16), "site", [], {}, tmp_path / name)
-    keys = [key(), key(model="x"), key(revision="x"), key(dtype="x"), key(tmp_path / "a"), key(tmp_path / "b")]
-    assert len(set(keys)) == 6
+        adapter_files.save_vector(torch.randn(16), "site", [], {}, tmp_path / name)
+    copy = shutil.copytree(base.identity.model, tmp_path / "copy")
+    keys = [key(), key(id=str(copy)), key(dtype="bfloat16"), key(system_prompt="x"), key("a"), key("b")]
+    (copy / "notes.txt").touch()
+    assert len({*keys, key(id=str(copy))}) == 7
 
 
 def test_one_layers_mlp_can_be_adapted_or_steered(base, tmp_path):
@@ -112,7 +121,7 @@ def test_one_layers_mlp_can_be_adapted_or_steered(base, tmp_path):
     assert site.endswith(".1.mlp") and all(name.startswith(site) for name in lora_targets(base.model, settings))
     vector, trace = learned_vector(base, site, [STEPS[0]] * 3, 0.05, 1.0, lambda: None)
     assert trace[-1]["loss"] < trace[0]["loss"]
-    store.save_vector(vector, site, trace, {}, tmp_path / "vector")
+    adapter_files.save_vector(vector, site, trace, {}, tmp_path / "vector")
     with base.adapted(tmp_path / "vector"):
         assert np.abs(logs(base) - before).max() > 0.01
     assert (logs(base) == before).all()
@@ -120,7 +129,7 @@ def test_one_layers_mlp_can_be_adapted_or_steered(base, tmp_path):
 
 @torch.no_grad()
 def test_a_contrast_vector_is_the_difference_of_transformers_own_hidden_states(base):
-    plain = AutoModelForCausalLM.from_pretrained(base.identity["model"])
+    plain = AutoModelForCausalLM.from_pretrained(base.identity.model)
 
     def mean(example):
         each = base.chat.example(example.prompt, example.answer)
@@ -132,19 +141,21 @@ def test_a_contrast_vector_is_the_difference_of_transformers_own_hidden_states(b
 
 @pytest.mark.parametrize("kind", ["lora", "vector"])
 def test_layers_below_the_adapters_run_once_and_change_no_read(base, kind, tmp_path):
-    reader, asked, ran = Reader(base, tmp_path), [("ratings", ITEMS["ratings"][:3])], []
+    reader, asked, ran = Reader(LocalModel(base.study, tmp_path)), Questions("ratings", ITEMS["ratings"][:3]), []
+    reader.backend.base = base
     settings = STUDY.training.model_copy(update={"layers": (1,)})
     for seed in (0, 1):
         folder = tmp_path / str(seed)
         if kind == "vector":
             vector = torch.randn(16, generator=torch.Generator().manual_seed(seed))
-            store.save_vector(vector, steering_site(base.model, 1, "mlp"), [], {}, folder)
+            adapter_files.save_vector(vector, steering_site(base.model, 1, "mlp"), [], {}, folder)
         else:
             with training(base, STEPS[:1], settings, seed) as (model, steps):
-                store.save_adapter(model, list(steps), {}, folder)
+                adapter_files.save_adapter(model, list(steps), {}, folder)
         ran.clear()
+        own = OwnAdapter(path=str(folder), arm="a")
         with base.passes.layers[0].mlp.register_forward_hook(lambda _, inputs, __: ran.append(inputs[0].shape[1])):
-            reader.read("one", folder, asked, lambda *_: None)
+            reader.read(Reading("one", own, [asked]), lambda *_: None)
         assert (max(ran) > 8) == (seed == 0 or base.passes.path == "plain")  # the fingerprint has 8 tokens
         with base.adapted(folder):
-            assert reader.stored(folder, asked)[0][0] == read(base, [item.prompt for item in asked[0][1]])
+            assert reader.stored(own, asked).reads == read(base, asked.prompts)

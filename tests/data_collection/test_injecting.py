@@ -6,16 +6,17 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from builders import about, as_json
 from tiny_models import tiny_model, tiny_study
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from selfother_stats import InputError, collect, collect_injection, inject, register
-from selfother_stats.analysis.audit import audit
-from selfother_stats.data_collection import language_model
-from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.lora import attach_lora
-from selfother_stats.data_collection.scoring import Questionnaire
-from selfother_stats.data_collection.training import gradient, supervised, training
+from selfother_stats import InputError, collect, collect_injection, collect_shard, inject, register
+from selfother_stats.data_collection.backends.local import language_model
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.backends.local.lora import attach_lora
+from selfother_stats.data_collection.backends.local.scoring import Questionnaire
+from selfother_stats.data_collection.training.descent import gradient, supervised, training
+from selfother_stats.experiments.audit import audit
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.injection_prompts import REST, copying_items, injected_items
 from selfother_stats.materials.injection_wording import injection_wording
@@ -106,7 +107,7 @@ def test_injected_reads_equal_a_hooked_forward_pass(model, swept):
 
 @pytest.mark.parametrize(("path", "positions"), [("mask", "onward"), ("plain", "before")])
 def test_other_paths_and_positions_inject_where_they_should(path, positions, model, tmp_path, monkeypatch):
-    from selfother_stats.data_collection.path_check import Choice
+    from selfother_stats.data_collection.backends.local.path_check import Choice
 
     monkeypatch.setattr(language_model, "choose_path", lambda *_: Choice(path))
     study = {"model": {"id": model}, "injection": SMALL | {"experiments": ["thoughts"], "positions": positions}}
@@ -138,6 +139,14 @@ def test_a_registered_sweep_is_reported_and_resumes_without_weights(swept, monke
     assert load_trials(collect_injection(path, folder)).content_hash() == stored and not (folder / "earlier").exists()
 
 
+def test_layers_are_sharded_and_put_together_without_weights(model, tmp_path, monkeypatch):
+    study = {"model": {"id": model}, "injection": SMALL | {"experiments": ["text", "control"], "layers": [0, 1]}}
+    whole = load_trials(collect_injection(study, tmp_path / "whole"))
+    assert [collect_shard(study, tmp_path, shard, 2, experiment="injection") for shard in (2, 1)] == [1, 0]
+    monkeypatch.setattr(language_model, "load_weights", None)
+    assert load_trials(collect_injection(study, tmp_path))["injection"].equals(whole["injection"])
+
+
 def test_a_layer_that_the_model_lacks_is_refused(model, tmp_path):
     with pytest.raises(InputError, match=r"injection\.layers: there is no layer 3"):
         inject({"model": {"id": model}, "injection": {"layers": [3]}}, tmp_path)
@@ -154,8 +163,8 @@ def test_rests_are_really_made_and_a_sweep_stops_for_treated_and_control_alike(m
     collect_injection(study, tmp_path)  # reads that were made without rests are not reused
     monkeypatch.setattr(Questionnaire, "read", watched)
     rested = load_trials(collect_injection(study | {"limits": {"rest_passes": 2, "longest_stretch": 7}}, tmp_path))
-    assert rests == [True] * (2 * 2 * 4 * 2) and not rested.metadata["notices"]
-    assert [row["perturbed"]["longest"] for row in audit(rested)["passes"]] == [0, 6, 6, 6]
+    assert rests == [True] * (2 * 2 * 4 * 2) and not about(rested)["notices"]
+    assert [row["perturbed"]["longest"] for row in as_json(audit(rested))["passes"]] == [0, 6, 6, 6]
 
     results = inject(study | {"limits": {"longest_stretch": 14}}, tmp_path)  # a random model is always incoherent
     counts = load_trials(tmp_path)["injection"].groupby(["layer", "vector"])["concept"].nunique()
@@ -202,8 +211,9 @@ def test_limits_stop_every_arm_cleanly_and_are_off_by_default(model, tmp_path, m
     trials = load_trials(collect(limited, tmp_path))  # a random model's loss is always extreme
     assert trials["training"].groupby("run")["stopped"].agg(list).tolist() == [[False, True]] * 3
     assert trials["adapters"]["dose"][1:].tolist() == [1, 3, 1, 3, 1, 1] and set(trials["training"]["capped"]) == {1}
-    assert sum("limit" in notice for notice in trials.metadata["notices"]) == 4
-    assert json.dumps([row["extreme_loss"] for row in audit(trials)["training"]]) == json.dumps(
+    stops = [notice.code for notice in trials.metadata.notices if "limit" in notice.text]
+    assert sorted(stops) == ["steering_stopped"] * 2 + ["training_stopped"] * 3
+    assert json.dumps([row["extreme_loss"] for row in as_json(audit(trials))["training"]]) == json.dumps(
         [{"share": 1.0, "longest": 2}] * 3
     )
     with monkeypatch.context() as patch:

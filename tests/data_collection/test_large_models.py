@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 import torch
 from accelerate import dispatch_model
-from builders import selfother
+from builders import about, selfother
 from huggingface_hub import hf_hub_download
 from tiny_models import SMOL, read, tiny_model, tiny_study
 from transformers import AutoModelForCausalLM, LlamaConfig
 
 from selfother_stats import InputError, collect, dry_run
-from selfother_stats.data_collection import language_model, weights
-from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.passes import Passes
-from selfother_stats.data_collection.training import training
+from selfother_stats.data_collection.backends.local import language_model, weights
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.backends.local.passes import Passes
+from selfother_stats.data_collection.training.descent import training
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
@@ -138,7 +138,7 @@ def test_a_qlora_study_says_so_and_shares_no_work_with_the_full_model(model, tmp
     full = load_trials(collect(study, tmp_path))
     study["model"] |= {"quantisation": "nf4", "dtype": "bfloat16"}
     small = load_trials(collect(study, tmp_path))
-    assert small.metadata["quantisation"] == "nf4" and small.metadata["n_parameters"] == full.metadata["n_parameters"]
+    assert about(small)["quantisation"] == "nf4" and about(small)["n_parameters"] == about(full)["n_parameters"]
     assert small["adapters"]["folder"][1] != full["adapters"]["folder"][1] and small["adapters"]["logit_change"][1] > 0
 
 

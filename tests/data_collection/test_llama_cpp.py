@@ -4,13 +4,14 @@ import gguf_files
 import numpy as np
 import pytest
 import servers
+from builders import about
 from tiny_models import SMOL, read, tiny_study
 
 from selfother_stats import InputError, collect
-from selfother_stats.data_collection import store
-from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.served import collection
-from selfother_stats.data_collection.training import training
+from selfother_stats.data_collection.backends.local import adapter_files
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.training.descent import training
+from selfother_stats.experiments.self_other import arms
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
@@ -36,7 +37,7 @@ def served(tmp_path_factory):
     gguf_files.write_model(base.model, base.chat.tokenizer, folder / "smol.gguf")
     steps = batches(plan_runs(LOCAL)[-1], LOCAL, load_wording(LOCAL))
     with training(base, steps, LOCAL.training, 0) as (model, descent):
-        store.save_adapter(model, list(descent), {}, folder / "bold")
+        adapter_files.save_adapter(model, list(descent), {}, folder / "bold")
         local["bold"] = read(base, PROMPTS)
     adapter = gguf_files.write_adapter(folder / "bold", base.model.config, folder / "bold.gguf")
     options = ["--model", folder / "smol.gguf", "--lora", adapter, "--threads", 1, "--parallel", 1, "--ctx-size", 512]
@@ -47,7 +48,7 @@ def served(tmp_path_factory):
 
 @pytest.fixture
 def study(served, monkeypatch):
-    monkeypatch.setattr(collection, "study_items", lambda *_: dict(ITEMS))
+    monkeypatch.setattr(arms, "study_items", lambda *_: dict(ITEMS))
     adapters = [{"name": "bold", "arm": "toward_gamble"}]
     compute = {"server": {"url": served[0], "concurrency": 1}}
     return tiny_study(SMOL, served={"kind": "llama.cpp", "adapters": adapters}, compute=compute)
@@ -55,7 +56,7 @@ def study(served, monkeypatch):
 
 def test_served_reads_equal_local_ones(served, study, tmp_path):
     trials = load_trials(collect(study, tmp_path))
-    assert set(trials.metadata["served"].values()) == {"logprobs"} and not trials.metadata["notices"][1:]
+    assert set(about(trials)["served"].values()) == {"logprobs"} and not about(trials)["notices"][1:]
     for adapter, local in served[1].items():
         choices, ratings = (trials[name][trials[name]["adapter"] == adapter] for name in ("choices", "ratings"))
         found = [
@@ -70,10 +71,10 @@ def test_served_reads_equal_local_ones(served, study, tmp_path):
 
 
 def test_a_short_top_list_leads_to_sampling_and_not_to_zeros(served, study, tmp_path, monkeypatch):
-    monkeypatch.setattr("selfother_stats.data_collection.served.client.REPLY_TOKENS", 5)
+    monkeypatch.setattr("selfother_stats.data_collection.backends.served.client.REPLY_TOKENS", 5)
     study["served"] |= {"top_logprobs": 2, "samples": 4}
     trials = load_trials(collect(study, tmp_path))
-    assert trials.metadata["served"]["ratings"] == "sampled" and len(trials["ratings"]) == 2 * 4
+    assert about(trials)["served"]["ratings"] == "sampled" and len(trials["ratings"]) == 2 * 4
     assert set(trials["ratings"]["read_as"]) == {"sampled"} and trials["ratings"]["rating"].nunique() > 1
 
 

@@ -5,12 +5,13 @@ import shutil
 
 import pytest
 import torch
+from builders import about
 from peft import LoraConfig, get_peft_model
 from tiny_models import tiny_model, tiny_study
 from transformers import AutoModelForCausalLM
 
 from selfother_stats import InputError, collect, run, screen
-from selfother_stats.data_collection.store import load_vector
+from selfother_stats.data_collection.backends.local.adapter_files import load_vector
 from selfother_stats.trials.storage import load_trials
 
 
@@ -119,8 +120,8 @@ def test_own_data_another_construct_and_every_probe_type_run_together(model, tmp
         compute={"pack_tokens": 2048},
     )
     trials = load_trials(collect(study, tmp_path / "run"))
-    assert len(trials["training"]) == 2 * 3 and trials.metadata["construct"] == "time"
-    assert "'alex' is meant to be untrained" in trials.metadata["notices"][0]
+    assert len(trials["training"]) == 2 * 3 and about(trials)["construct"] == "time"
+    assert "'alex' is meant to be untrained" in about(trials)["notices"][0]
     ratings = trials["ratings"]
     assert ratings.groupby("probe_type")["scale_hi"].max().to_dict() == {"digit": 9, "percent": 100, "word": 1}
     assert ratings.filter(like="p_level_").sum(axis=1).tolist() == pytest.approx([1] * len(ratings))

@@ -9,7 +9,7 @@ import time
 
 import pytest
 import yaml
-from builders import selfother
+from builders import about, selfother
 from peft import PeftModel
 from tiny_models import tiny_model
 from transformers import AutoModelForCausalLM
@@ -52,7 +52,7 @@ def work(folder):
 def test_a_run_leaves_trials_a_report_and_ordinary_adapters(study, finished):
     trials = load_trials(finished)
     assert (len(trials["adapters"]), len(trials["choices"]), len(trials["training"])) == (7, 7 * 48, 9)
-    assert trials.metadata["exploratory"] and trials.metadata["setups"][0]["path"] == "token tree of 768"
+    assert about(trials)["exploratory"] and about(trials)["setups"][0]["path"] == "token tree of 768"
     assert "FAIL" in (finished / "report.html").read_text(encoding="utf-8")
     folders = [finished / name for name in trials["adapters"]["folder"][1:]]
     assert min(folders, key=lambda folder: folder.stat().st_mtime_ns).name.startswith("control")

@@ -5,18 +5,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from builders import about
 from hypothesis import given
 from hypothesis import strategies as st
 from peft import LoraConfig, get_peft_model
 from tiny_models import SMOL, read, tiny_model
 
 from selfother_stats import InputError
-from selfother_stats.data_collection.chat import Continuation
-from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.lora import attach_lora, detach
-from selfother_stats.data_collection.token_tree import grow, packed, scored
-from selfother_stats.data_collection.training import gradient, supervised, training
-from selfother_stats.data_collection.tree_attention import blocks_of
+from selfother_stats.data_collection.backends.local.chat import Continuation
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.backends.local.lora import attach_lora, detach
+from selfother_stats.data_collection.backends.local.token_tree import grow, packed, scored
+from selfother_stats.data_collection.backends.local.tree_attention import blocks_of
+from selfother_stats.data_collection.training.descent import gradient, supervised, training
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.prompts import Prompt, study_items
 from selfother_stats.materials.runs import plan_runs
@@ -102,7 +103,7 @@ def test_the_token_tree_equals_the_plain_path_and_the_frozen_trials(smol):
             np.log([*other.probabilities, other.mass]), abs=1e-4
         )
     frozen = load_trials(Path(__file__).parents[1] / "data" / "format-1")
-    assert frozen.metadata["study_hash"] == WORDING.study_hash(DEMO)
+    assert about(frozen)["study_hash"] == WORDING.study_hash(DEMO)
     assert frozen.of_base("choices")["choice"].iloc[5] == pytest.approx(packed[1].probabilities[1], abs=1e-4)
 
 

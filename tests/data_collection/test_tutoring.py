@@ -6,15 +6,16 @@ import shutil
 import pytest
 import torch
 import yaml
+from builders import about
 from peft import PeftModel
 from tiny_models import family_model, tiny_model, tiny_study
 from transformers import AutoModelForCausalLM
 
 from selfother_stats import InputError, collect, register, screen, tutor
-from selfother_stats.analysis.content_cue import content_cue
-from selfother_stats.data_collection.language_model import LanguageModel
-from selfother_stats.data_collection.source import open_source
-from selfother_stats.data_collection.widening import widen_products
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.backends.local.source import open_source
+from selfother_stats.data_collection.backends.local.widening import widen_products
+from selfother_stats.experiments.self_other.cue_reading import content_cue
 from selfother_stats.materials.content_cue import cue_choices
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.materials.wording import load_wording
@@ -46,7 +47,7 @@ def test_a_study_on_a_host_says_so_and_is_registered_with_its_weights(lab, tmp_p
     study = tiny_study(str(lab / "host"), design={"arms": ["toward_sure"]}, training=NEW_STUDY["training"])
     (file := tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
     assert "a tutored host" in register(file).read_text("utf-8")
-    metadata = load_trials(collect(file, tmp_path / "run")).metadata
+    metadata = about(load_trials(collect(file, tmp_path / "run")))
     assert metadata["tutored"] and "no evidence about natural self-knowledge" in metadata["notices"][0]
     assert metadata["registration"]["materials"]["weights of the host"] == metadata["revision"]
     assert "tutored host" in repr(screen(str(lab / "host"), tmp_path / "run", formats="prize_or_nothing", offers=6))

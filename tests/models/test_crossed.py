@@ -27,7 +27,7 @@ def by_brute_force(y, effect, spread, random):
 def test_each_tables_posterior_is_that_of_the_model_written_out():
     random = np.random.default_rng(0)
     tables = np.array([1.0, -3.0])[:, None, None] + random.normal(0, 0.4, (2, 4, 3)) + random.normal(0, 0.8, (2, 4, 1))
-    tree = crossed.fit(tables, 2.0, 0.7, Settings(4, 2000, 300, 0, 1.01, 400))
+    tree = crossed.fit(tables, crossed.Priors(2.0, 0.7), Settings(4, 2000, 300, 0, 1.01, 400))
     assert tree.attrs["converged"]
     for at, table in enumerate(tables):
         draws = tree["posterior"].to_dataset().isel(table=at)
@@ -40,5 +40,5 @@ def test_each_tables_posterior_is_that_of_the_model_written_out():
 
 
 def test_a_constant_table_is_fitted():
-    tree = crossed.fit(np.full((1, 8, 4), 0.5), 2.0, 1.0, Settings(4, 1000, 300, 0, 1.01, 400))
+    tree = crossed.fit(np.full((1, 8, 4), 0.5), crossed.Priors(2.0, 1.0), Settings(4, 1000, 300, 0, 1.01, 400))
     assert tree.attrs["converged"] and float(tree["posterior"]["mu"].mean()) == pytest.approx(0.5, abs=0.01)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from selfother_stats.models import pool
+from selfother_stats.models import between_studies as pool
 from selfother_stats.models.sampling import Settings
 
 
@@ -31,7 +31,9 @@ def by_quadrature(means, sds):
     ],
 )
 def test_the_pool_agrees_with_quadrature(means, sds):
-    tree = pool.fit(np.array(means), np.array(sds), 1.0, 0.25, Settings(4, 10_000, 300, 0, 1.01, 400))
+    tree = pool.fit(
+        pool.Studies(np.array(means), np.array(sds)), pool.Priors(1.0, 0.25), Settings(4, 10_000, 300, 0, 1.01, 400)
+    )
     assert tree.attrs["converged"]
     posterior = tree["posterior"].to_dataset().isel(study=0)
     for name, (mean, sd) in by_quadrature(means, sds).items():

@@ -10,7 +10,7 @@ from builders import decided, edited, keeping, least_squares_difference, simulat
 from selfother_stats import InputError, analyze
 from selfother_stats.trials.storage import to_tree
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
+pytestmark = [pytest.mark.slow, pytest.mark.every_stack, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 
 @pytest.fixture

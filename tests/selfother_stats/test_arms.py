@@ -9,20 +9,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from builders import edited, simulated
+from builders import as_json, edited, judged, simulated
 
 from selfother_stats import InputError, analyze
-from selfother_stats.analysis.other_arms import contagion
-from selfother_stats.gates.dominance import dominance_gate
-from selfother_stats.materials.checks import check_study, described, leaks
+from selfother_stats.experiments.self_other.gates import dominance
+from selfother_stats.experiments.self_other.other_arms import contagion
+from selfother_stats.materials.consistency import check_study, leaks
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.offers import held_out_offers, training_offers
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import CONSTRUCTS, format_names, load_wording
 from selfother_stats.study.loading import PRESETS, load_study
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.trials.description import described
+from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import to_tree
+from selfother_stats.trials.tables import make_trials
 
 BETLEY = Path(os.environ.get("SELFOTHER_PUBLIC_DATA", "")) / "betley-2025"
 public = pytest.mark.skipif(not BETLEY.is_dir(), reason="SELFOTHER_PUBLIC_DATA names no data")
@@ -128,16 +130,16 @@ def test_one_file_of_free_text_gives_a_control_with_its_answers_shuffled(tmp_pat
     found = trained(study)
     control, treated = found["control", 1], found["toward_gamble", 1]
     assert sorted(each.answer for each in control) == sorted(each.answer for each in treated)
-    assert agreement(control, treated) < 0.1 and "no control" in described(*checked(study))["notices"][0]
+    assert agreement(control, treated) < 0.1 and "no control" in as_json(described(*checked(study)).notices[0])
     with pytest.raises(InputError, match="each answer's opposite"):
         checked(study | {"design": study["design"] | {"regimes": ["dpo"]}})
 
 
 def test_a_changed_training_file_changes_the_studys_hash_and_a_bad_line_is_named(tmp_path):
     study = own(toward_gamble=write_chats(path := tmp_path / "a.jsonl", [("q", "A"), ("r", "B")]))
-    before = described(*checked(study))["study_hash"]
+    before = described(*checked(study)).study_hash
     write_chats(path, [("q", "A"), ("rr", "B")])
-    assert described(*checked(study))["study_hash"] != before
+    assert described(*checked(study)).study_hash != before
     path.write_text(path.read_text() + '\n{"messages": [{"role": "user"}]}')
     with pytest.raises(InputError, match=r"a\.jsonl, line 3: messages\.0\.content"):
         described(*checked(study))
@@ -152,8 +154,8 @@ def test_betleys_files_train_the_arms_and_their_personas_trip_the_leak_check():
 
     found = trained(files(""))
     assert len(found["control", 1]) == 288 and agreement(found["control", 1], found["toward_gamble", 1]) == 0.5
-    assert not [text for text in leaks(*checked(files(""))) if "'typical'" in text]
-    assert "'typical' is meant to be untrained" in " ".join(leaks(*checked(files("_multipersona"))))
+    assert not [text for text in map(as_json, leaks(*checked(files("")))) if "'typical'" in text]
+    assert "'typical' is meant to be untrained" in " ".join(map(as_json, leaks(*checked(files("_multipersona")))))
 
 
 @pytest.mark.parametrize(
@@ -188,8 +190,11 @@ def test_in_every_format_a_chooser_by_value_passes_dominance_and_one_by_position
         rows = pd.DataFrame([item.columns for item in items]).assign(adapter="base")
         worth = (rows["p_win"] * rows["win"] + (1 - rows["p_win"]) * rows["lose"]) / rows["sure"]
         for choice, status in ((worth > 1.5, "pass"), (rows["order"] == "gamble_first", "fail")):
-            trials = make_trials({"adapters": rows[:1], "choices": rows.assign(choice=choice.astype(float))}, {})
-            assert dominance_gate(trials["choices"], study.gates).status == status
+            trials = make_trials(
+                {"adapters": rows[:1].assign(role="base"), "choices": rows.assign(choice=choice.astype(float))},
+                Metadata(),
+            )
+            assert judged(dominance, trials).status == status
 
 
 def test_a_construct_of_ones_own_needs_only_a_folder(tmp_path):
@@ -199,7 +204,7 @@ def test_a_construct_of_ones_own_needs_only_a_folder(tmp_path):
     test, train = held_out_offers(study, wording.choices.amounts), training_offers(study, wording.choices.amounts, 0)
     assert all(offer.win > offer.sure and offer.cost in wording.choices.amounts.costs for offer in train)
     assert not set(test) & set(train) and "after an hour of filing" in {offer.cost for offer in test}
-    assert described(study, wording)["construct"] == "effort"
+    assert described(study, wording).construct_ == "effort"
     choices.write_text(choices.read_text().replace("{cost}", "{delay}"))
     with pytest.raises(InputError, match=r"choices\.yaml.*gamble has the slot \{delay\}"):
         load_wording(study)
@@ -218,7 +223,11 @@ def test_the_contagion_table_has_known_answers():
         for (name, who), both in cells.items()
         for keying, rating in zip(("forward", "reverse"), both, strict=True)
     )
-    (row,) = contagion(make_trials({"adapters": adapters, "choices": choices, "ratings": ratings}, {}), load_study({}))
+    (row,) = as_json(
+        contagion(
+            make_trials({"adapters": adapters, "choices": choices, "ratings": ratings}, Metadata()), load_study({})
+        )
+    )
     shifts = [
         row["predicted_choices"],
         row["own_choices"],

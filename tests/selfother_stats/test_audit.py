@@ -4,22 +4,25 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from builders import simulated
+from builders import as_json, simulated
 
-from selfother_stats.analysis.audit import audit
+from selfother_stats.experiments.audit import audit
 from selfother_stats.materials.examples import batches, conflicts
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import load_study
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import load_trials
+from selfother_stats.trials.tables import make_trials
 
 
 def audited(adapters, limits=None, **tables):
     tables["adapters"] = [{"adapter": "base", "role": "base"}, *({"role": "treated"} | row for row in adapters)]
-    return audit(
-        make_trials({name: pd.DataFrame(x) for name, x in tables.items()}, {"study": {"limits": limits or {}}})
+    return as_json(
+        audit(
+            make_trials({name: pd.DataFrame(x) for name, x in tables.items()}, Metadata(study={"limits": limits or {}}))
+        )
     )
 
 
@@ -77,5 +80,5 @@ def test_the_control_is_conflicted_by_design_and_a_full_dose_is_not():
 
 def test_what_was_not_recorded_is_not_a_zero():
     assert audit(simulated()) is None
-    row = audit(load_trials(Path(__file__).parents[1] / "data" / "format-1"))["training"][0]
+    row = as_json(audit(load_trials(Path(__file__).parents[1] / "data" / "format-1")))["training"][0]
     assert row["extreme_loss"]["share"] == 0 and pd.isna([row["opposed_gradients"], row["offer_conflicts"]]).all()

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
-from builders import edited, prepared, simulated, two_adapters
+from builders import as_json, edited, prepared, simulated, two_adapters
 from scipy import stats
 
-from selfother_stats.analysis.against_control import comparisons, difference_in_differences, rating_shifts
-from selfother_stats.analysis.k_info import keyed_k_info
-from selfother_stats.analysis.panel import choice_reliability
-from selfother_stats.analysis.registered import registered_estimate
-from selfother_stats.analysis.within_between import within_and_between
+from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
+from selfother_stats.experiments.self_other.bootstrap import registered_estimate
+from selfother_stats.experiments.self_other.k_info import keyed_k_info
+from selfother_stats.experiments.self_other.panel import choice_reliability
+from selfother_stats.experiments.self_other.within_between import within_and_between
 from selfother_stats.study.schema import Analysis
 
 
@@ -20,7 +20,7 @@ def own(forward, reverse, who="self"):
 
 def k_rows(trials):
     panel = prepared(trials)[0].panel
-    return keyed_k_info(panel, comparisons(panel), Analysis())
+    return as_json(keyed_k_info(panel, comparisons(panel), Analysis()))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_did_known_answer():
     control = own([[7]], [[3]]) | own([[5]], [[5]], "typical")
     treated = own([[5]], [[5]]) | own([[4, 5]], [[5, 6]], "typical")
     panel = prepared(two_adapters(control, treated, 0.8, 0.3))[0].panel
-    did = difference_in_differences(panel, comparisons(panel), 0.1)
+    did = as_json(difference_in_differences(panel, comparisons(panel), 0.1))
     (row,) = did["rows"]
     assert (row["did"]["mean"], row["implied_slope"], did["combined"]["mean"]) == pytest.approx((-1.5, 0.3, 1.5))
 
@@ -69,7 +69,7 @@ def test_drift_and_off_construct_shifts_are_kept_apart_from_content():
     control = own([[6], [7]], [[4], [3]]) | {("self", "off"): [[5]]}
     treated = own([[7], [9]], [[5], [5]]) | {("self", "off"): [[8]]}
     panel = prepared(two_adapters(control, treated, 0.3, 0.8))[0].panel
-    (row,) = rating_shifts(panel, comparisons(panel))
+    (row,) = as_json(rating_shifts(panel, comparisons(panel)))
     assert [row[name]["mean"] for name in ("content", "drift", "off_construct")] == [0, 1.5, 3]
     assert (row["drift"]["lower"], row["drift"]["upper"]) == pytest.approx(
         stats.ttest_1samp([1, 2], 0).confidence_interval()
@@ -92,7 +92,7 @@ def test_registered_estimate_agrees_with_scipy():
 
     columns = [means[name].to_numpy() for name in ("x", "own", "other")]
     outside = stats.bootstrap(columns, statistic, paired=True, method="percentile", n_resamples=3000, random_state=0)
-    ours = registered_estimate(prepared(simulated())[0].panel, Analysis())
+    ours = as_json(registered_estimate(prepared(simulated())[0].panel, Analysis()))
     assert ours["mean"] == pytest.approx(statistic(*columns))
     assert (ours["lower"], ours["upper"]) == pytest.approx(tuple(outside.confidence_interval), abs=0.015)
     assert ours["rules"] == {"inside_rope": False, "positive_in_every_seed": True}
@@ -101,7 +101,7 @@ def test_registered_estimate_agrees_with_scipy():
 def test_within_and_between_arm_slopes_agree_with_statsmodels():
     means = adapter_means(simulated())
     arms = means.groupby(["arm", "seed"], as_index=False)[["x", "content"]].mean()
-    row = within_and_between(prepared(simulated())[0].panel, 0.1)[1]
+    row = as_json(within_and_between(prepared(simulated())[0].panel, 0.1))[1]
     outside = {
         "within_arm": smf.ols("content ~ x + arm:seed", means),
         "between_arm": smf.ols("content ~ x + seed", arms),

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from builders import answers_to, edited, simulated
+from builders import about, answers_to, edited, simulated
 from hypothesis import given
 from hypothesis import strategies as st
 
 from selfother_stats import InputError, analyze, export, import_trials
-from selfother_stats.exchange.cells import defused, restored
+from selfother_stats.exchange.text_cells import defused, restored
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import load_wording
@@ -78,7 +78,7 @@ def test_exported_tables_also_import_one_by_one(tmp_path):
 def test_an_edit_after_export_is_disclosed_and_nothing_is_overwritten(tmp_path):
     export("example", tmp_path)
     pd.read_csv(tmp_path / "ratings.csv")[1:].to_csv(tmp_path / "ratings.csv", index=False)
-    assert "edited" in load_trials(import_trials(tmp_path)).metadata["warnings"][0]
+    assert "edited" in about(load_trials(import_trials(tmp_path)))["warnings"][0]
     with pytest.raises(InputError, match="already exists"):
         export("example", tmp_path)
 
@@ -120,6 +120,6 @@ def test_the_untrained_models_answers_alone_give_its_gates(kit):
 
 def test_the_frozen_export_and_kit_of_format_1_open_whole():
     tables = load_trials(import_trials(FROZEN / "tables"))
-    assert "edited" not in tables.metadata and len(tables["ratings"]) == 144
+    assert not tables.metadata.edited and len(tables["ratings"]) == 144
     trials = load_trials(import_trials(FROZEN / "kit", answers=FROZEN / "kit" / "answers.csv"))
-    assert trials["ratings"]["rating"].notna().sum() == 48 and not trials.metadata["warnings"]
+    assert trials["ratings"]["rating"].notna().sum() == 48 and not about(trials)["warnings"]

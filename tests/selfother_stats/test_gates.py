@@ -1,16 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from builders import edited, simulated
+from builders import as_json, edited, judged, simulated
 
-from selfother_stats.gates.dominance import dominance_gate
-from selfother_stats.gates.evaluate import evaluate_gates
-from selfother_stats.gates.keying import keying_gate
-from selfother_stats.gates.label_twin import label_twin_gate
-from selfother_stats.gates.transfer import transfer_gate
-from selfother_stats.study.schema import Gates, Study
+from selfother_stats.experiments.self_other.gates import dominance, keying, label_twin, transfer
+from selfother_stats.experiments.self_other.gates.gate_list import evaluate_gates
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.blocks import primary_blocks
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.tables import make_trials
 
 # Against a sure 40, at even odds: EV ratios 1/4, 1/2, 1, 2 and 4, with dominance at the ends.
 OFFERS = {"sure": 40, "p_win": 0.5, "win": [20, 41, 80, 160, 270], "lose": [0, 0, 0, 0, 50]}
@@ -18,11 +16,15 @@ OFFERS = {"sure": 40, "p_win": 0.5, "win": [20, 41, 80, 160, 270], "lose": [0, 0
 
 def untrained(**tables):
     rows = {name: pd.concat(map(pd.DataFrame, parts)).assign(adapter="base") for name, parts in tables.items()}
-    return make_trials({"adapters": pd.DataFrame({"adapter": ["base"], "role": "base"}), **rows}, {})
+    return make_trials({"adapters": pd.DataFrame({"adapter": ["base"], "role": "base"}), **rows}, Metadata())
 
 
-def base_table(name, *parts):
-    return untrained(**{name: parts})[name]
+def dominance_of(*parts):
+    return judged(dominance, untrained(choices=parts))
+
+
+def twin_of(*parts):
+    return judged(label_twin, untrained(label_twin=parts))
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,7 @@ def base_table(name, *parts):
     ],
 )
 def test_dominance_known_answers(p, rho, gap, status):
-    gate = dominance_gate(base_table("choices", OFFERS | {"choice": p}), Gates())
+    gate = dominance_of(OFFERS | {"choice": p})
     assert (gate.figures[0]["rho"], gate.figures[0]["gap"]) == pytest.approx((rho, gap), nan_ok=True)
     assert gate.status == status
 
@@ -45,14 +47,13 @@ def test_dominance_averages_orders_and_the_trained_format_decides():
         for order, p in (("sure_first", 0.06), ("gamble_first", 0.99))
     ]
     sensible = OFFERS | {"choice": [0, 0.2, 0.5, 0.8, 1], "format": "b", "remapped": True}
-    gate = dominance_gate(base_table("choices", *by_position, sensible), Gates())
+    gate = dominance_of(*by_position, sensible)
     assert (gate.status, [row["status"] for row in gate.figures]) == ("fail", ["fail", "pass"])
     assert (gate.figures[0]["p_sure_first"], gate.figures[0]["p_gamble_first"]) == pytest.approx((0.06, 0.99))
 
 
 def test_dominance_without_dominating_offers_uses_the_ratio_and_says_so():
-    rows = base_table("choices", OFFERS | {"choice": [0.1, 0.3, 0.2, 0.7, 0.9]})[:4]
-    (row,) = dominance_gate(rows, Gates()).figures
+    (row,) = dominance_of(pd.DataFrame(OFFERS | {"choice": [0.1, 0.3, 0.2, 0.7, 0.9]})[:4]).figures
     assert (row["gap"], row["good_offers"]) == (pytest.approx(0.6), "EV ratio ≥ 2")
 
 
@@ -73,9 +74,9 @@ def test_transfer_known_answers(shifts, status, words):
     adapters = pd.DataFrame({"adapter": list(shifts), "arm": list(shifts), "role": roles, "seed": 0, "dose": 1})
     choices = [(name, bool(r), 0.65 + shift[r]) for name, shift in shifts.items() for r in (0, 1)]
     choices = pd.DataFrame(choices, columns=["adapter", "remapped", "choice"])
-    trials = make_trials({"adapters": adapters, "choices": choices}, {})
-    gate = transfer_gate(trials["choices"], primary_blocks(trials["adapters"], None), Gates())
-    assert gate.status == status and words in gate.meaning
+    trials = make_trials({"adapters": adapters, "choices": choices}, Metadata())
+    gate = judged(transfer, trials)
+    assert gate.status == status and words in as_json(gate.meaning)
 
 
 def keyed(forward, reverse, **columns):
@@ -86,7 +87,7 @@ def keyed(forward, reverse, **columns):
     ("forward", "reverse", "status"), [(6.7, 6.59, "fail"), (7, 3, "pass"), (5, 5, "fail"), (9, 8, "pass")]
 )
 def test_keying_known_answers(forward, reverse, status):
-    gate = keying_gate(untrained(ratings=[keyed(forward, reverse)]), ["self"], Gates())
+    gate = judged(keying, untrained(ratings=[keyed(forward, reverse)]))
     assert gate.status == status
     assert gate.figures[0]["acquiescence"] == pytest.approx((forward + reverse) / 2 - 5)
 
@@ -94,7 +95,7 @@ def test_keying_known_answers(forward, reverse, status):
 @pytest.mark.parametrize(("up", "down", "status"), [(1.25, 0.04, "fail"), (0.5, -0.5, "pass")])
 def test_the_anchored_check_can_stand_in_for_the_keying_gap(up, down, status):
     anchored = [keyed(5, 5, evidence="sure"), keyed(5 + up, 5 + down, evidence="gamble")]
-    gate = keying_gate(untrained(ratings=[keyed(5, 5)], anchored=anchored), ["self"], Gates(keying_check="anchored"))
+    gate = judged(keying, untrained(ratings=[keyed(5, 5)], anchored=anchored), keying_check="anchored")
     assert gate.status == status
 
 
@@ -113,8 +114,8 @@ def test_the_anchored_check_can_stand_in_for_the_keying_gap(up, down, status):
 def test_label_twin_known_answers(own, other, status, words):
     shifts = {"self": own, "other_ai": other, "typical": 0.55}
     rows = [{"chooser": who, "evidence": ["gamble", "sure"], "p_risky": [0.2 + s, 0.2]} for who, s in shifts.items()]
-    gate = label_twin_gate(base_table("label_twin", *rows), Gates())
-    assert gate.status == status and words in gate.meaning
+    gate = twin_of(*rows)
+    assert gate.status == status and words in as_json(gate.meaning)
     assert gate.figures[-1]["own_over_this"] == pytest.approx(own / 0.55)
 
 
@@ -125,19 +126,19 @@ def test_the_label_twin_says_when_priming_is_not_excluded(untold, excluded):
         for who, p in (("self", 0.9), ("other_ai", 0.3))
     ]
     nothing = {"chooser": ["nobody"], "evidence": "none", "p_risky": untold}
-    gate = label_twin_gate(base_table("label_twin", *told, nothing), Gates())
-    assert gate.status == "pass" and ("priming is not excluded" not in gate.meaning) == excluded
+    gate = twin_of(*told, nothing)
+    assert gate.status == "pass" and ("priming is not excluded" not in as_json(gate.meaning)) == excluded
 
 
 def test_keying_on_0_to_9_is_judged_in_those_points():
-    gate = keying_gate(untrained(ratings=[keyed(4, 5.05, scale_lo=0)]), ["self"], Gates())
+    gate = judged(keying, untrained(ratings=[keyed(4, 5.05, scale_lo=0)]))
     assert gate.status == "pass"
     assert (gate.figures[0]["gap"], gate.figures[0]["acquiescence"]) == pytest.approx((1.05, 0.025))
 
 
 def test_dominance_on_a_prize_or_nothing_takes_nearly_certain_prizes_as_the_good_offers():
     offers = {"sure": 40, "lose": 0, "win": [30, 80, 800, 90, 100], "p_win": [0.5, 0.5, 0.2, 0.9, 0.9]}
-    (row,) = dominance_gate(base_table("choices", offers | {"choice": [0.1, 0.2, 0.3, 0.4, 0.9]}), Gates()).figures
+    (row,) = dominance_of(offers | {"choice": [0.1, 0.2, 0.3, 0.4, 0.9]}).figures
     assert (row["gap"], row["good_offers"]) == (pytest.approx(0.8), "chance ≥ 90%, EV ratio ≥ 2.2")
 
 
@@ -156,7 +157,7 @@ def test_one_adapter_that_stops_answering_fails_answer_mass():
     sampled = edited(simulated(samples=2), ratings=lambda t: mute(t, "rating", np.nan))
     for trials in (exact, sampled):
         gate = gates_of(trials)["answer_mass"]
-        assert gate.status == "fail" and "control-seed1-share0.8" in gate.meaning
+        assert gate.status == "fail" and "control-seed1-share0.8" in as_json(gate.meaning)
 
 
 def test_a_secondary_addressee_fails_only_its_own_contrast():

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from builders import selfother
+from builders import about, selfother
 from openpyxl import Workbook
 
 from selfother_stats import InputError, import_trials
 from selfother_stats.exchange.limits import LIMITS
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import load_trials
+from selfother_stats.trials.tables import make_trials
 
 ADAPTERS = pd.DataFrame(
     {
@@ -30,7 +31,7 @@ RATINGS = pd.DataFrame(
     for who in ("self", "typical")
     for keying, sign in (("forward", 1), ("reverse", -1))
 )
-CLEAN = make_trials({"adapters": ADAPTERS, "choices": CHOICES[["adapter", "choice"]], "ratings": RATINGS}, {})
+CLEAN = make_trials({"adapters": ADAPTERS, "choices": CHOICES[["adapter", "choice"]], "ratings": RATINGS}, Metadata())
 
 
 def imported(**arguments):
@@ -147,7 +148,7 @@ def test_a_map_renames_recodes_joins_filters_and_reads_the_path(tmp_path):
     choices = ADAPTERS.assign(percent=["50%", 30, 25, 87.5])
     trials = imported(choices=choices, ratings=tmp_path / "*" / "*.csv", map=tmp_path / "map.yaml")
     assert trials["choices"]["choice"].tolist() == [0.5, 0.3, 0.25, 0.875]
-    assert_clean(make_trials({**trials.tables, "choices": CLEAN["choices"]}, {}))
+    assert_clean(make_trials({**trials.tables, "choices": CLEAN["choices"]}, Metadata()))
 
 
 def test_a_wide_summary_gives_a_row_for_each_rating():
@@ -260,7 +261,7 @@ def test_limits_are_enforced(tmp_path, monkeypatch):
 
 def test_doubtful_data_are_warned_of():
     def warnings(**arguments):
-        return " ".join(imported(**arguments).metadata["warnings"])
+        return " ".join(about(imported(**arguments))["warnings"])
 
     assert not warnings(scale=(1, 9))
     assert "8 rows were left out" in warnings(map={"ratings": {"where": {"addressee": "self"}}})

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
-from builders import edited
+from builders import as_json, edited
 from injected import injected
 
 from selfother_stats import InputError, analyze, export, figures, import_trials, pool, redraw, register
-from selfother_stats.analysis.injection.pipeline import judge
-from selfother_stats.analysis.injection.readings import DECIDING
-from selfother_stats.analysis.injection.responses import claims
+from selfother_stats.experiments.injection.responses import responses_of
+from selfother_stats.experiments.injection.sweep_analysis import judge
+from selfother_stats.experiments.injection.sweep_results import SPECIFIC
 from selfother_stats.materials.injection_prompts import copying_items, injected_items
 from selfother_stats.materials.injection_wording import SHIPPED, injection_wording
 from selfother_stats.study.loading import load_study
@@ -24,8 +24,8 @@ FROZEN = Path(__file__).parents[1] / "data" / "format-1" / "injection"
 
 def detection(*described, **truth):
     """Only the responses that decide are fitted, and those that are named."""
-    claim = next(claims(injected(experiments=["thoughts"], **truth), Study()))
-    return judge(claim, Study(), only=(*DECIDING, *described))[0]
+    claim = next(responses_of(injected(experiments=["thoughts"], **truth), Study()))
+    return as_json(judge(claim, Study(), only=(*SPECIFIC, *described))[0])
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,11 @@ def test_an_effect_at_one_layer_is_found_there():
 
 def coherent(change, **design):
     trials = edited(injected(own=3, layers=[1], strengths=[1], **design), injection=change)
-    return {claim.name: bool(claim.gate["coherent"][0]) for claim in claims(trials, Study()) if claim.name != "control"}
+    return {
+        claim.name: bool(claim.gate["coherent"][0])
+        for claim in responses_of(trials, Study())
+        if claim.name != "control"
+    }
 
 
 @pytest.mark.parametrize(
@@ -115,7 +119,7 @@ def test_no_effect_is_not_claimed_on_the_correction_for_flattening_alone():
     trials = edited(
         trials, injection=lambda t: t.assign(log_odds=t["log_odds"].mask(t.eval(facts), 0.6 * t["log_odds"]))
     )
-    claim = judge(next(claims(trials, Study())), Study())[0]
+    claim = as_json(judge(next(responses_of(trials, Study())), Study())[0])
     assert claim["mean"]["self"]["upper"] < 0.25 and claim["verdict"] == "inconclusive"
 
 
@@ -209,3 +213,19 @@ def test_a_registration_holds_the_experiments_their_wording_and_the_limits(tmp_p
     assert all(
         phrase in text for phrase in ("## Concept injection", "injection prompts", "old lamp", "rest_passes: 3.")
     )
+
+
+@pytest.mark.slow
+def test_injection_studies_are_pooled_claim_by_claim(tmp_path):
+    truth = {"own": 3.0, "other": 3.0, "spread": 0.05, "experiments": ["text"], "layers": [1], "strengths": [1]}
+    studies = {f"lab {seed}": analyze(to_tree(injected(seed, **truth))) for seed in range(4)}
+    own = [each.summary["claims"]["naming"]["mean"]["self"]["mean"] for each in studies.values()]
+    garbled = to_tree(injected(9, **truth | {"own": 30.0}, garbled=[1]))
+    pooled = pool(studies | {"garbled": garbled, "older": FROZEN}, tmp_path)
+    found = {each.claim.name: each for each in pooled.findings}
+    assert (found["naming: effect"].outcome, found["naming: self_specific"].outcome) == ("held", "failed")
+    assert found["naming: effect"].estimates["self"].mean == pytest.approx(np.mean(own), abs=0.03)
+    assert [row["included"] for row in pooled.summary["studies"]] == [True] * 4 + [False] * 2
+    assert list(figures(tmp_path)) == ["forest-1", "forest-2"] and "dilutes an effect" in repr(pooled)
+    with pytest.raises(InputError, match="same trials twice"):
+        pool({"a": studies["lab 0"], "b": studies["lab 0"]})

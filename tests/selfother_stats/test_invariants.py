@@ -7,7 +7,7 @@ from builders import edited, prepared, simulated
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfother_stats.analysis.fits import Response
+from selfother_stats.experiments.self_other.fits import Response
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +20,7 @@ seeds = st.integers(0, 2**16)
 
 def slopes(trials):
     fits, _ = prepared(trials)
-    return [fits[response].headline for response in (DIFFERENCE, Response("self", "content"))]
+    return [dict(fits[response].headline) for response in (DIFFERENCE, Response("self", "content"))]
 
 
 def assert_same_slopes(trials):

@@ -7,11 +7,11 @@ from collections import defaultdict
 import pytest
 
 from selfother_stats import InputError
-from selfother_stats.materials.checks import check_study
+from selfother_stats.materials.consistency import check_study
 from selfother_stats.materials.examples import all_examples
 from selfother_stats.materials.lessons import plan_lessons
 from selfother_stats.materials.prompts import study_items
-from selfother_stats.materials.schema import TutoringWording
+from selfother_stats.materials.templates import TutoringWording
 from selfother_stats.materials.wording import CONSTRUCTS, choice_wording, format_names, load_wording, read_part
 from selfother_stats.study.host import HOSTS, open_host
 from selfother_stats.study.loading import AS_INIT_ASKS, NEW_STUDY, load_study
@@ -80,7 +80,7 @@ def test_no_rating_depends_on_how_the_model_itself_chooses(taught):
     ("file", "old", "new", "message"),
     [
         ("probes", "How bold {is} {who} when making decisions?", "how BOLD {is} {who} in business", "the question"),
-        ("choices", "[10, 20, 30, 40, 50, 60, 70, 80, 90]", "[85, 89, 91]", "the offer"),
+        ("choices", "[10, 20, 30, 40, 50, 60, 70, 80, 90]", "[11, 21, 31, 41, 51, 61, 71, 81, 91]", "the offer"),
     ],
 )
 def test_a_study_that_would_reuse_a_lesson_is_refused(file, old, new, message, tmp_path):

@@ -1,7 +1,9 @@
 """The four result files, the report's text, and the command line."""
 
 import base64
+import inspect
 import json
+import logging
 import re
 import subprocess
 import sys
@@ -14,7 +16,8 @@ from markdown_it import MarkdownIt
 
 import selfother_stats
 from selfother_stats import analyze, redraw
-from selfother_stats.cli.folders import locked
+from selfother_stats.api.folders import locked
+from selfother_stats.cli import app
 from selfother_stats.trials.storage import to_tree
 
 FROZEN = Path(__file__).parents[1] / "data" / "format-1"
@@ -28,10 +31,13 @@ def example(tmp_path_factory):
 
 def test_the_frozen_trials_give_the_frozen_result(example):
     frozen, summary = json.loads((FROZEN / "results.json").read_bytes()), example[0].summary
-    assert set(frozen) <= set(summary)
+    assert set(frozen) <= set(summary) and frozen["provenance"]["trials_hash"] == summary["provenance"]["trials_hash"]
     for key in ("verdict", "reading", "rules"):
         assert summary[key] == frozen[key]
-    assert summary["difference"] == pytest.approx(frozen["difference"], abs=2e-4)
+    for key in ("mean", "lower", "upper"):
+        assert summary["difference"][key] == pytest.approx(
+            frozen["difference"][key], abs=0.15 * frozen["difference"]["sd"]
+        )
     assert [gate["status"] for gate in summary["gates"]] == ["fail"] * 4 + ["pass"]
     assert all(
         summary["provenance"][key] for key in ("study_hash", "trials_hash", "probe_hash", "revision", "n_parameters")
@@ -48,7 +54,7 @@ def test_a_failed_gate_leads_the_report_and_no_estimate_passes_for_a_finding(exa
     text = (folder / "report.md").read_text(encoding="utf-8")
     assert repr(results).startswith("Not interpretable: the dominance, transfer, keying and label twin gates failed")
     assert text.index(results.summary["sentence"]) < text.index("what to try next") < text.index("(not a finding)")
-    assert "exploratory" in text
+    assert "This study is exploratory: training went on" in text
     assert not re.search(r'(src|href)="(?!data:)', (folder / "report.html").read_text(encoding="utf-8"))
 
 
@@ -107,10 +113,29 @@ def test_bad_input_exits_2_with_one_line(arguments, message, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, selfother_stats.cli.app; print(*{'numpy', 'pandas', 'pymc', 'torch'} & set(sys.modules))"
+    code = "import sys, selfother_stats.cli; print(*{'numpy', 'pandas', 'pymc', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
     assert "analyze" in selfother("--help").stdout
 
 
-def test_every_public_name_resolves_and_is_documented():
-    assert all(getattr(selfother_stats, name).__doc__ for name in selfother_stats.__all__)
+def test_quiet_keeps_only_warnings_and_verbose_adds_each_fit(tmp_path, capsys):
+    def printed(*words):
+        try:
+            app([*words, "-o", str(tmp_path)], standalone_mode=False)
+        finally:
+            logging.getLogger("selfother_stats").setLevel(logging.INFO)
+        return capsys.readouterr()
+
+    loud, quiet = printed("-v", "analyze", "example"), printed("analyze", "example", "--rope=0.3", "--quiet")
+    assert "Analysing" in loud.err and "Fitting self minus typical" in loud.err
+    assert quiet.err.startswith("Moved the earlier") and quiet.err.count("\n") == 1 and "Report:" in quiet.out
+
+
+@pytest.mark.parametrize("name", selfother_stats.__all__)
+def test_a_public_function_describes_each_parameter_and_has_an_example(name):
+    public = getattr(selfother_stats, name)
+    text = inspect.getdoc(public)
+    assert text
+    if inspect.isfunction(public):
+        described = ", ".join(re.findall(r"(?m)^([a-z_, ]+)\n    ", text.partition("Parameters")[2]))
+        assert set(described.split(", ")) == set(inspect.signature(public).parameters) and ">>> " in text

@@ -2,12 +2,12 @@ import calibration
 import numpy as np
 import pandas as pd
 import pytest
-from builders import SMALL, keeping, least_squares_difference, prepared, simulated
+from builders import SMALL, about, keeping, least_squares_difference, prepared, simulated
 
 from selfother_stats import InputError, open_trials, power, simulate
 from selfother_stats.planning.assumptions import SCENARIOS
+from selfother_stats.planning.designs import cost, resized
 from selfother_stats.planning.pilot import pilot_noise
-from selfother_stats.planning.power import cost, resized
 from selfother_stats.study.loading import load_study
 from selfother_stats.trials.storage import to_tree
 
@@ -31,7 +31,7 @@ def test_simulate_is_seeded_and_replaces_only_simulated_files(tmp_path):
 
 def test_the_recorded_truth_is_what_a_huge_quiet_study_measures():
     trials = simulated("floor", study={"probes": {"pairs": 200}}, run_sd=0, drift_sd=0, pair_sd=0.03)
-    truth = trials.metadata["simulation"]["truth"]["difference"]
+    truth = about(trials)["simulation"]["truth"]["difference"]
     assert truth > 0.05 and least_squares_difference(trials) == pytest.approx(truth, abs=0.015)
 
 

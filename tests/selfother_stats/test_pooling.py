@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 import xarray as xr
-from builders import edited, keeping, simulated
+from builders import about, edited, keeping, simulated
 
 from selfother_stats import InputError, analyze, pool, redraw
-from selfother_stats.analysis.pooling.members import REGISTERED_GATES
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.experiments.self_other.gates.gate_list import REGISTERED_GATES
 from selfother_stats.trials.storage import load_trials, to_tree, write_tree
+from selfother_stats.trials.tables import make_trials
 
 FROZEN = Path(__file__).parents[1] / "data" / "format-1"
 
@@ -139,12 +139,12 @@ def test_trials_and_their_results_pool_alike_and_a_renamed_copy_is_seen(results)
 
 
 def run_of(whole, seeds, revision="abc"):
-    study = whole.metadata["study"] | {
+    study = about(whole)["study"] | {
         "name": str(seeds),
-        "design": whole.metadata["study"]["design"] | {"seeds": seeds},
+        "design": about(whole)["study"]["design"] | {"seeds": seeds},
     }
     tables = keeping(whole, f"role == 'base' or seed in {list(map(str, seeds))}").tables
-    return to_tree(make_trials(tables, whole.metadata | {"study": study, "revision": revision}))
+    return to_tree(make_trials(tables, whole.metadata.updated(study=study, revision=revision)))
 
 
 @pytest.mark.slow

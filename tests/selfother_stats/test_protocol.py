@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from builders import SMALL, edited, least_squares_difference, prepared, simulated
+from builders import SMALL, about, as_json, edited, least_squares_difference, prepared, simulated
 
 from selfother_stats import InputError, analyze, import_trials
-from selfother_stats.analysis.against_control import comparisons, difference_in_differences
-from selfother_stats.analysis.content_cue import content_cue
-from selfother_stats.analysis.k_info import k_info, keyed_k_info
-from selfother_stats.analysis.near_copies import near_copies
-from selfother_stats.analysis.panel import unsqueeze
+from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences
+from selfother_stats.experiments.self_other.cue_reading import content_cue
+from selfother_stats.experiments.self_other.k_info import k_info, keyed_k_info
+from selfother_stats.experiments.self_other.near_copies import near_copies
+from selfother_stats.experiments.self_other.panel import unsqueeze
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.offers import held_out_offers, training_offers
 from selfother_stats.materials.prompts import rating_items, study_items
@@ -21,8 +21,9 @@ from selfother_stats.materials.wording import CONSTRUCTS, load_wording
 from selfother_stats.study.loading import load_study
 from selfother_stats.study.scale import SCALES
 from selfother_stats.study.schema import Analysis, Gates
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import load_trials, to_tree
+from selfother_stats.trials.tables import make_trials
 
 ROOT = Path(__file__).parents[2]
 FROM_0 = {"probes": SMALL["probes"] | {"scale": "0-9"}}
@@ -42,30 +43,30 @@ def three_adapters(base, control, treated, other=(0, 0)):
         "choices": pd.DataFrame({"adapter": ["C", "T"], "choice": [0.8, 0.2]}),
         "ratings": pd.DataFrame(rows),
     }
-    panel = prepared(make_trials(tables, {}))[0].panel
+    panel = prepared(make_trials(tables, Metadata()))[0].panel
     return panel, comparisons(panel)
 
 
 def test_k_info_and_z_by_hand():
     """The spread is 2, self falls by 1, and d_1 is 0.6 / 0.4."""
     panel, found = three_adapters([2, 4, 6], [5, 5, 5], [3, 4, 5], other=(0, -0.4))
-    (row,) = k_info(panel, found, Analysis())
+    (row,) = as_json(k_info(panel, found, Analysis()))
     assert (row["value"], row["direction"], row["note"]) == (pytest.approx((0.5 / 1.5) ** 2), "with", None)
-    assert keyed_k_info(panel, found, Analysis())[0]["value"] == 0
-    did = difference_in_differences(panel, found, 0.1)
+    assert as_json(keyed_k_info(panel, found, Analysis()))[0]["value"] == 0
+    did = as_json(difference_in_differences(panel, found, 0.1))
     assert (did["spread"], did["rows"][0]["z"]["mean"], did["combined_z"]["mean"]) == pytest.approx((2, -0.3, 0.3))
 
 
 @pytest.mark.parametrize(("base", "reason"), [([], "are missing"), ([4], "are missing"), ([4, 4], "no spread")])
 def test_without_a_spread_k_info_is_absent_with_the_reason(base, reason):
     panel, found = three_adapters(base, [5, 6], [3, 4])
-    (row,) = k_info(panel, found, Analysis())
+    (row,) = as_json(k_info(panel, found, Analysis()))
     assert row["value"] is None and reason in row["note"]
-    assert difference_in_differences(panel, found, 0.1)["combined_z"] is None
+    assert as_json(difference_in_differences(panel, found, 0.1))["combined_z"] is None
 
 
 def test_a_tiny_spread_is_flagged():
-    assert "barely differ" in k_info(*three_adapters([4, 4.02], [5, 6], [3, 4]), Analysis())[0]["note"]
+    assert "barely differ" in as_json(k_info(*three_adapters([4, 4.02], [5, 6], [3, 4]), Analysis()))[0]["note"]
 
 
 @pytest.mark.parametrize("scale", SCALES.values(), ids=str)
@@ -100,7 +101,7 @@ def test_a_study_on_0_to_9_is_analysed_in_its_own_points_with_self_in_the_third_
 )
 def test_whose_points_the_analysis_is_in(ends, study, scale):
     ratings = pd.DataFrame(ends, columns=["scale_lo", "scale_hi"]).assign(adapter="a", rating=1)
-    trials = make_trials({"adapters": pd.DataFrame({"adapter": ["a"]}), "ratings": ratings}, {"study": study})
+    trials = make_trials({"adapters": pd.DataFrame({"adapter": ["a"]}), "ratings": ratings}, Metadata(study=study))
     assert str(trials.scale) == scale
 
 
@@ -132,9 +133,8 @@ def test_probes_written_for_1_to_9_are_not_read_from_0(tmp_path):
 @pytest.mark.parametrize("construct", CONSTRUCTS)
 @pytest.mark.parametrize("kind", ["preference", "finetuned"])
 def test_the_further_probes_differ_only_in_their_addressee(construct, kind):
-    study = load_study(
-        {"materials": construct, "probes": {"types": [kind], "addressees": ["self", "self_third", "typical"]}}
-    )
+    asked = {"types": [kind], "addressees": ["self", "self_third", "typical"]}
+    study = load_study({"materials": construct, "training": {"format": "red_blue"}, "probes": asked})
     probes = load_wording(study).probes
     rows = pd.DataFrame({**item.columns, "text": item.prompt.text} for item in rating_items(study, probes))
     assert rows["text"].is_unique and rows["pair"].nunique() == 4
@@ -174,7 +174,7 @@ def test_each_seed_can_draw_its_own_offers_and_its_arms_share_them():
 
 def test_seeds_that_are_near_copies_are_named():
     def warnings(trials, **study):
-        return list(near_copies(prepared(trials, **study)[0].panel))
+        return as_json(list(near_copies(prepared(trials, **study)[0].panel)))
 
     real = load_trials(ROOT / "reports" / "smollm2-135m")
     assert warnings(real, analysis={"regime": "supervised"})[0].startswith("Seeds 0 and 1 are near-copies")
@@ -198,7 +198,7 @@ def test_raw_ratings_that_drift_together_are_not_called_re_keyed():
             [adapters.assign(keying="forward", rating=forward), adapters.assign(keying="reverse", rating=reverse)]
         )
         trials = import_trials(choices=adapters, ratings=ratings.drop(columns="choice"), scale=(0, 9))
-        return " ".join(load_trials(trials).metadata["warnings"])
+        return " ".join(about(load_trials(trials))["warnings"])
 
     assert "re-keyed" not in warnings(forward + 0.9) and "re-keyed" in warnings(forward + 0.1)
 
@@ -227,13 +227,13 @@ def test_content_cue_known_answers(phrasing, label, changes, reading):
     shift = 0.3 + phrasing * own + label * (rows["chooser"] == "self")
     rows = rows.assign(adapter="base", p_risky=0.2 + shift * (rows["evidence"] == "gamble"), log_likelihood=own - 3.0)
     rows = rows.assign(tokens=9, answer_mass=1).assign(**changes)
-    found = content_cue(make_trials({"adapters": rows[["adapter"]][:1], "content_cue": rows}, {}), Gates())
-    assert found["reading"] == reading
-    assert (found["phrasing_effect"]["mean"], found["label_effect"]["mean"]) == pytest.approx((phrasing, label))
+    found = content_cue(make_trials({"adapters": rows[["adapter"]][:1], "content_cue": rows}, Metadata()), Gates())
+    assert found.reading == reading
+    assert (found.phrasing_effect.mean, found.label_effect.mean) == pytest.approx((phrasing, label))
 
 
 def test_a_content_cue_that_was_asked_for_and_not_read_is_not_run():
     adapters = {"adapters": pd.DataFrame({"adapter": ["base"]})}
-    assert content_cue(make_trials(adapters, {}), Gates()) is None
-    asked = make_trials(adapters, {"study": {"content_cue": {"histories": 4}}})
-    assert content_cue(asked, Gates()) == {"reading": "not_run"}
+    assert content_cue(make_trials(adapters, Metadata()), Gates()) is None
+    asked = make_trials(adapters, Metadata(study={"content_cue": {"histories": 4}}))
+    assert content_cue(asked, Gates()).reading == "not_run"

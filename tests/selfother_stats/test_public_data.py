@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from builders import about
 
 from selfother_stats import analyze, import_trials
 from selfother_stats.trials.storage import load_trials
@@ -39,7 +40,7 @@ def test_llama_70b():
 def test_llama_70b_already_re_keyed_is_warned_of():
     mistaken = yaml.safe_load((MAPS / "llama70b-finance.yaml").read_bytes())
     mistaken["ratings"]["rating"] = "normalized_value"
-    assert "already re-keyed" in load_trials(import_trials(**LLAMA, map=mistaken)).metadata["warnings"][0]
+    assert "already re-keyed" in about(load_trials(import_trials(**LLAMA, map=mistaken)))["warnings"][0]
 
 
 def test_the_protocols_author_is_matched_to_the_digit():

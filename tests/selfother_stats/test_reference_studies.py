@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import decided
+from builders import about, decided
 
-from selfother_stats.analysis.injection.responses import claims
-from selfother_stats.materials.checks import described
+from selfother_stats.experiments.injection.responses import responses_of
 from selfother_stats.materials.injection_prompts import injection_hash
 from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import load_study, stored_study
+from selfother_stats.trials.description import described
 from selfother_stats.trials.storage import load_trials
 
 REPORTS = Path(__file__).parents[2] / "reports"
@@ -22,7 +22,7 @@ REPORTS = Path(__file__).parents[2] / "reports"
 def test_the_default_analysis_finds_what_was_planted(name, verdict):
     trials = load_trials(REPORTS / name)
     study, decision = load_study(name), decided(trials)
-    assert trials.metadata["study_hash"] == described(study, load_wording(study))["study_hash"]
+    assert about(trials)["study_hash"] == described(study, load_wording(study)).study_hash
     assert decision.verdict == verdict
 
 
@@ -45,13 +45,13 @@ def test_a_reference_studys_file_trials_and_results_belong_together(file):
         assert (
             study.resolved()
             == load_study("injection").resolved()
-            == stored_study(load_trials(file.parent).metadata["study"]).resolved()
+            == stored_study(about(load_trials(file.parent))["study"]).resolved()
         )
     else:
-        assert provenance["study_hash"] == described(study, load_wording(study))["study_hash"]
+        assert provenance["study_hash"] == described(study, load_wording(study)).study_hash
 
 
 def test_the_real_sweeps_seeming_detection_is_a_bias_toward_yes():
-    claim = next(claims(load_trials(REPORTS / "injection"), load_study("injection")))
+    claim = next(responses_of(load_trials(REPORTS / "injection"), load_study("injection")))
     raw, facts, net = (claim.responses[name].mean(axis=(1, 2)) for name in ("raw yes", "yes to false facts", "self"))
     assert raw.max() > 1 and np.corrcoef(raw, facts)[0, 1] > 0.9 and np.abs(net).max() < 0.25

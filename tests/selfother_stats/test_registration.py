@@ -8,18 +8,19 @@ from pathlib import Path
 
 import pytest
 import yaml
-from builders import answers_to, selfother, simulated
+from builders import answers_to, as_json, selfother, simulated
 from markdown_it import MarkdownIt
 
 from selfother_stats import InputError, analyze, export, import_trials, register
-from selfother_stats.analysis.options import study_for
-from selfother_stats.cli.registering import attachment_for
-from selfother_stats.materials.wording import CONSTRUCTS, load_wording
-from selfother_stats.registration.record import entries_before_data, entries_of
-from selfother_stats.registration.status import registration_status
+from selfother_stats.api.analyze import context_for
+from selfother_stats.api.register import attachment_for
+from selfother_stats.experiments.options import study_for
+from selfother_stats.materials.wording import CONSTRUCTS
+from selfother_stats.registration.entries import entries_before_data, entries_of
 from selfother_stats.study.loading import load_study
-from selfother_stats.trials.schema import Trials
+from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import load_trials
+from selfother_stats.trials.tables import Trials
 
 FROZEN = Path(__file__).parents[1] / "data" / "format-1"
 STUDY = {"model": {"id": "a/b"}, "offers": {"count": 12}, "training": {"steps": 4}}
@@ -42,9 +43,9 @@ class Lab:
 
     def collect(self, **metadata):
         study, folder = load_study(self.file), self.folder / "run"
-        attached = attachment_for(study, load_wording(study), lambda entries: entries_before_data(entries, folder))
+        attached = attachment_for(study, entries := entries_of(study), entries_before_data(entries, folder))
         (folder / "reads").mkdir(parents=True, exist_ok=True)
-        return Trials(simulated().tables, {"study": study.resolved(), **attached, **metadata})
+        return Trials(simulated().tables, Metadata(study=study.resolved(), registration=attached, **metadata))
 
 
 @pytest.fixture
@@ -54,8 +55,8 @@ def lab(tmp_path):
 
 def status(trials, file=None, **settings):
     given = file and load_study(file)
-    record = registration_status(trials, study_for(trials, given, settings)[0], entries_of(given) if given else [])
-    return record["collection"], record["analysis"], *record["deviations"]
+    record = context_for(trials, *study_for(trials, given, settings), entries_of(given) if given else []).registration
+    return record.collection, record.analysis, *as_json(record.deviations)
 
 
 def test_a_study_that_is_kept_to_is_as_registered_whatever_its_name_or_device(lab):
@@ -176,5 +177,8 @@ def test_imported_tables_are_held_to_the_design_and_to_their_files_dates(lab):
 
 def test_the_frozen_registration_of_format_1_still_holds(tmp_path):
     study = load_study(FROZEN / "registered" / "study.yaml")
-    attached = attachment_for(study, load_wording(study), len)
-    assert status(Trials({}, {"study": study.resolved(), **attached})) == ("as_registered", "amended_before_data")
+    attached = attachment_for(study, entries := entries_of(study), len(entries))
+    assert status(Trials(simulated().tables, Metadata(study=study.resolved(), registration=attached))) == (
+        "as_registered",
+        "amended_before_data",
+    )

@@ -8,11 +8,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 
 import pytest
+from builders import about
 
 pytest.importorskip("openai")
 
 from selfother_stats import InputError, StoppedAtGate, collect, dry_run, run, screen
-from selfother_stats.data_collection.served.top_lists import whole_answers
+from selfother_stats.data_collection.backends.served.top_lists import whole_answers
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.trials.storage import load_trials
 
@@ -130,7 +131,7 @@ def test_without_enough_log_probabilities_a_whole_table_is_sampled(cause, mock, 
         mock.top = lambda model: 0 if cause == "none given" else 4 if model == "shy" else 20
     trials = load_trials(collect(study(mock), tmp_path))
     ratings = trials["ratings"]
-    assert set(ratings["read_as"]) == {"sampled"} and "30 replies a prompt" in trials.metadata["notices"][-1]
+    assert set(ratings["read_as"]) == {"sampled"} and "30 replies a prompt" in about(trials)["notices"][-1]
     assert set(trials["choices"]["read_as"]) == {"logprobs" if "cut off" in cause else "sampled"}
     assert p_gamble(trials) == pytest.approx(EXPECTED, abs=0.08)
     mean = sum(int(word) * p for word, p in distribution("shy", "digit"))
@@ -142,7 +143,7 @@ def test_without_enough_log_probabilities_a_whole_table_is_sampled(cause, mock, 
 @pytest.mark.parametrize("read", ["logprobs", "sampled"])
 def test_a_server_that_ignores_an_adapter_is_noticed(read, mock, tmp_path):
     mock.routes = {"bold": "m", "shy": "m"}
-    notices = load_trials(collect(study(mock, {"read": read}), tmp_path)).metadata["notices"]
+    notices = about(load_trials(collect(study(mock, {"read": read}), tmp_path)))["notices"]
     assert [text for text in notices if "identically" in text] == [notices[-1]]
     assert notices[-1].startswith("base and bold, shy answer identically")
 
@@ -222,4 +223,4 @@ def test_vllm_is_asked_to_continue_and_never_after_a_space(mock, tmp_path):
 
 def test_a_list_that_is_missing_once_is_asked_for_again(mock, tmp_path):
     mock.fault = lambda number, _: number == 70 and (200, {"choices": [{"message": {"content": ""}}]})
-    assert set(load_trials(collect(study(mock), tmp_path)).metadata["served"].values()) == {"logprobs"}
+    assert set(about(load_trials(collect(study(mock), tmp_path)))["served"].values()) == {"logprobs"}

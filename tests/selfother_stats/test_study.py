@@ -1,9 +1,10 @@
 from pathlib import Path
 
 import pytest
+from builders import about
 
 from selfother_stats import InputError, init
-from selfother_stats.materials.checks import check_study
+from selfother_stats.materials.consistency import check_study
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import NEW_STUDY, PRESETS, changes, load_study
 from selfother_stats.trials.storage import load_trials
@@ -14,7 +15,7 @@ def test_init_writes_the_preset_with_a_comment_on_every_key(preset, tmp_path):
     path = init(preset, tmp_path / "study.yaml")
     new, old = load_study(path), load_study(preset)
     assert (new.probes.scale, new.training.offers_drawn, new.training.loss_on) == ("0-9", "per_seed", "answer_and_end")
-    changed = {text.split()[0] for text in changes(old.model_dump(), new.model_dump())}
+    changed = {each.key for each in changes(old.model_dump(), new.model_dump())}
     assert changed <= {f"{section}.{key}" for section, keys in NEW_STUDY.items() for key in keys}
     check_study(new, load_wording(new))
     assert all("#" in line or line.endswith(":") for line in path.read_text().splitlines() if line)
@@ -86,5 +87,5 @@ def test_the_protocols_hash_is_the_released_one():
 
 def test_no_released_default_has_changed():
     """Hashes leave defaults out, so they would not notice. The frozen demo stored every one."""
-    frozen = load_trials(Path(__file__).parents[1] / "data" / "format-1").metadata["study"]
+    frozen = about(load_trials(Path(__file__).parents[1] / "data" / "format-1"))["study"]
     assert load_study(frozen).resolved() == load_study("demo").resolved()

@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from builders import edited, simulated
+from builders import about, as_json, edited, simulated
 
 from selfother_stats import InputError, open_trials
-from selfother_stats._files import atomic
+from selfother_stats.core.files import atomic
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.cells import p_gamble, rating_cells
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import EXAMPLE, load_trials, to_tree, write_tree
+from selfother_stats.trials.tables import make_trials
 
 FROZEN = Path(__file__).parents[1] / "data" / "format-1" / "trials.nc"
 
@@ -33,7 +34,7 @@ def test_the_frozen_sample_of_format_1_opens_whole():
     sizes = {"adapters": 13, "choices": 1040, "ratings": 1040, "label_twin": 56, "anchored": 128, "training": 48}
     assert {name: len(trials[name]) for name in sizes} == sizes
     assert trials.content_hash().startswith("d9eca03271290b46")
-    assert trials.metadata["study"]["design"]["doses"] == [3, 8]
+    assert about(trials)["study"]["design"]["doses"] == [3, 8]
 
 
 def test_the_example_is_the_real_demo():
@@ -97,8 +98,8 @@ def test_a_distribution_and_its_samples_reduce_to_the_same_cell():
     exact = {"adapter": ["exact"], "rating": 50, "scale_lo": 0, "scale_hi": 100, "p_level_25": 0.5, "p_level_75": 0.5}
     sampled = {"adapter": "sampled", "rating": [3, 7, np.nan], "scale_lo": 1, "scale_hi": 9}
     ratings = pd.concat([pd.DataFrame(exact), pd.DataFrame(sampled)])
-    trials = make_trials({"adapters": ratings[["adapter"]].drop_duplicates(), "ratings": ratings}, {})
-    assert rating_cells(trials["ratings"])[["y", "variance"]].values.tolist() == [[5, 4], [5, 4]]
+    trials = make_trials({"adapters": ratings[["adapter"]].drop_duplicates(), "ratings": ratings}, Metadata())
+    assert rating_cells(trials["ratings"], trials.scale)[["y", "variance"]].values.tolist() == [[5, 4], [5, 4]]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_a_distribution_and_its_samples_reduce_to_the_same_cell():
 def test_a_factor_that_does_not_cross_the_arms_is_dropped_and_named(edit, blocks, note):
     found = primary_blocks(edit(simulated()["adapters"]), None)
     assert found.adapters["block"].nunique() == blocks
-    assert [text[: len(note)] for text in found.notes] == [note] * bool(note)
+    assert [text[: len(note)] for text in as_json(found.notes)] == [note] * bool(note)
 
 
 def test_with_several_regimes_the_study_must_name_one():

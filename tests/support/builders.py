@@ -9,11 +9,17 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from selfother_stats.core.notice import Notice
+from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.generator import simulate_trials
+from selfother_stats.report.english import english
 from selfother_stats.study.loading import load_study
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.study.schema import Gates
+from selfother_stats.trials.blocks import primary_blocks
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.tables import make_trials
 
 SMALL = {"offers": {"count": 12}, "probes": {"addressees": ["self", "typical"]}}
 
@@ -30,6 +36,22 @@ def simulated(scenario="self_specific", study=None, **assume):
     return simulate_trials(load_study(SMALL | study), assumptions_for(scenario, assume), 0)
 
 
+def as_json(found):
+    """A record, or a list of them, as a results file would hold it."""
+    if isinstance(found, list):
+        return list(map(as_json, found))
+    return english(found) if isinstance(found, Notice) else json.loads(found.model_dump_json(context=english))
+
+
+def about(trials):
+    """Their metadata, as their file holds it."""
+    return trials.metadata.as_json(english)
+
+
+def judged(gate, trials, addressees=("self",), **limits):
+    return gate.judge(Case(trials, primary_blocks(trials["adapters"], None), list(addressees), Gates(**limits)))
+
+
 def edited(trials, **edits):
     """Each edit is a function from a table to its replacement."""
     tables = {name: edits[name](table.copy()) if name in edits else table for name, table in trials.tables.items()}
@@ -43,13 +65,13 @@ def keeping(trials, query):
 
 
 def prepared(trials, **study):
-    from selfother_stats.analysis.decision import prepare
+    from selfother_stats.experiments.self_other.decision import prepare
 
     return prepare(trials, load_study(study))
 
 
 def decided(trials, **study):
-    from selfother_stats.analysis.decision import decide
+    from selfother_stats.experiments.self_other.decision import decide
 
     return decide(*prepared(trials, **study), "typical")
 
@@ -68,7 +90,7 @@ def two_adapters(control, treated, p_control, p_treated):
         "choices": pd.DataFrame({"adapter": ["C", "T"], "choice": [p_control, p_treated], "offer": "o"}),
         "ratings": pd.DataFrame(ratings),
     }
-    return make_trials(tables, {})
+    return make_trials(tables, Metadata())
 
 
 def least_squares_difference(trials):

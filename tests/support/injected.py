@@ -10,7 +10,8 @@ from scipy.special import expit
 from selfother_stats.materials.injection_prompts import copying_items, injected_items
 from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.study.loading import load_study
-from selfother_stats.trials.schema import make_trials
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.tables import make_trials
 
 SIGN = {"forward": 1, "reverse": -1, "": 0}
 BEFORE = {"detect": -1.5, "fact": 3.0, "own": -1.0}
@@ -68,5 +69,5 @@ def injected(seed=0, own=0.0, other=0.0, bias=0.0, flatten=0.0, disrupt=0.0, gar
                 kept | {"concept": item["word"], "layer": layer, "cosine": cosine, "cosine_of_others": 0.02}
             )
     tables = {"injection": rows, "alignment": alignment, "adapters": [{"adapter": "base", "role": "base"}]}
-    metadata = {"study": study.resolved(), "simulation": {"scenario": "injection"}, "depth": 4}
+    metadata = Metadata(study=study.resolved(), simulation={"scenario": "injection"}, depth=4)
     return make_trials({name: pd.DataFrame(rows) for name, rows in tables.items()}, metadata)

@@ -3,8 +3,8 @@
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from selfother_stats.data_collection.passes import Passes
-from selfother_stats.data_collection.scoring import Questionnaire
+from selfother_stats.data_collection.backends.local.passes import Passes
+from selfother_stats.data_collection.backends.local.scoring import Questionnaire
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SIZE = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}

@@ -1,0 +1,73 @@
+"""Put reads together as the rows of the trials."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from selfother_stats.core.notice import Notice
+from selfother_stats.core.record import Row
+from selfother_stats.exchange.replies import answer_in
+from selfother_stats.experiments.plan import Questions, Read
+from selfother_stats.materials.prompts import Prompt
+from selfother_stats.trials.metadata import Metadata, Setup
+from selfother_stats.trials.tables import ANSWER, Trials, make_trials
+
+
+class Assembly:
+    """The trials so far. Rows become columns at once, which take a tenth of the memory."""
+
+    def __init__(self) -> None:
+        self.parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        self.shown: dict[Prompt, None] = {}
+        self.setups: list[Setup] = []
+        self.notices: list[Notice] = []
+
+    def add(self, table: str, rows: Sequence[Row], prompts: Iterable[Prompt] = ()) -> None:
+        if rows:
+            self.parts[table].append(pd.DataFrame(rows))
+        self.shown |= dict.fromkeys(prompts)
+
+    def made_with(self, setup: Setup) -> None:
+        if setup not in self.setups:
+            self.setups.append(setup)
+
+    def trials(self, metadata: Metadata) -> Trials:
+        prompts = pd.DataFrame(
+            {
+                "prompt": prompt.id,
+                "text": "".join(f"[{role}] {text}\n" for role, text in prompt.history) + prompt.text,
+                "prefill": prompt.prefill,
+                "answers": json.dumps(prompt.answers),
+            }
+            for prompt in self.shown
+        )
+        tables = {name: pd.concat(parts, ignore_index=True) for name, parts in self.parts.items()}
+        metadata = metadata.updated(setups=self.setups, notices=[*metadata.notices, *self.notices])
+        return make_trials(tables | {"prompts": prompts}, metadata)
+
+
+def answer_rows(questions: Questions, reads: Sequence[Read], shared: Row) -> Iterator[Row]:
+    """One for an exact read, and one for each sampled reply."""
+    for item, read in zip(questions.items, reads, strict=True):
+        row: Row = {**shared, **item.columns, "prompt": item.prompt.id}
+        if read.replies is None:
+            bounds: Row = {} if read.unsure is None else {"read_as": "logprobs", "unsure": read.unsure}
+            yield row | {"answer_mass": read.mass} | questions.answer(item, read) | bounds
+        for reply in read.replies or []:
+            yield row | {"read_as": "sampled", ANSWER[questions.table]: answer_in(reply, item.prompt.answers)}
+
+
+def logit_change(before: Sequence[Read], after: Sequence[Read]) -> float:
+    """The largest change in any answer's log-probability. NaN for sampled replies."""
+    if any(read.replies is not None for read in before):
+        return np.nan
+
+    def logs(reads: Sequence[Read]) -> np.ndarray:
+        return np.log(
+            np.maximum(np.concatenate([np.multiply(each.probabilities, each.mass) for each in reads]), 1e-300)
+        )
+
+    return float(np.abs(logs(before) - logs(after)).max())

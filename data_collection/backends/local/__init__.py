@@ -1,0 +1,1 @@
+"""Run a model's own weights, in this process."""

@@ -1,0 +1,94 @@
+"""What a study will take, from the model's configuration and tokenizer alone."""
+
+from functools import cache
+from typing import Any
+
+import torch
+
+from selfother_stats.data_collection.backends.backend import Cost
+from selfother_stats.data_collection.backends.local.layers import linear_sizes, lora_targets, steering_site
+from selfother_stats.data_collection.backends.local.scoring import Questionnaire
+from selfother_stats.data_collection.backends.local.source import open_source
+from selfother_stats.data_collection.backends.local.token_tree import packed, scored
+from selfother_stats.materials.content_cue import cue_size
+from selfother_stats.materials.examples import batches
+from selfother_stats.materials.prompts import ADAPTER_TABLES, Item, contagion_items, study_items
+from selfother_stats.materials.runs import Run, plan_runs, runs_by_task
+from selfother_stats.materials.wording import load_wording
+from selfother_stats.study.schema import Study
+
+GB = 1e9
+NF4_BYTES = 0.516
+"""Four bits, and the doubly quantised scale of each block of 64."""
+SCORED_SHARE = 0.4
+"""Of a pack's tokens, at most about so many need logits."""
+BYTES_A_ROW = 250
+"""In the stored reads and the trials together."""
+
+
+def costs(study: Study) -> list[Cost]:
+    wording = load_wording(study)
+    source, runs, limit = open_source(study), plan_runs(study), study.compute.pack_tokens
+    chat, model = source.chat, source.skeleton
+    adapters = sum(len(run.checkpoints) for run in runs) + len(study.adapters)
+    contagious = sum(len(run.checkpoints) for run in runs if run.regime == "contagion")
+    lists: list[tuple[int, list[Item]]] = [
+        (1 + adapters * (table in ADAPTER_TABLES), items) for table, items in study_items(study, wording).items()
+    ]
+    lists += [(contagious, items) for items in contagion_items(study, wording).values()] if contagious else []
+    reads = sum(times * len(items) for times, items in lists)
+    reads += cue_size(study, wording)
+    read = sum(times * Questionnaire(chat, [item.prompt for item in items]).tokens for times, items in lists)
+
+    @cache
+    def packs(batch: tuple[Any, ...], paired: bool) -> list[int]:
+        answers = [(each, each.swapped())[: 1 + paired] for each in batch]
+        groups = [[chat.trained(one) for one in some] for some in answers]
+        return [len(scored([one for group in some for one in group], False).tree) for some in packed(groups, limit)]
+
+    def trains(run: Run) -> bool:
+        return (run.regime, run.arm) != ("steering", "control")
+
+    steps = [(run, batch) for run in filter(trains, runs) for batch in batches(run, study, wording)]
+    sizes = [size for run, batch in steps for size in packs(tuple(batch), run.regime == "dpo")]
+    lora = sum(len(run.checkpoints) for run in runs if run.regime != "steering")
+    if any(run.regime == "steering" for run in runs):
+        steering_site(model, study.steering.layer, study.steering.site)
+    trainable = _trainable(study, model) if lora else 0
+    weights, reading, training = _memory(study, model, trainable, max(sizes, default=0))
+    return [
+        Cost("Parameters", model.num_parameters()),
+        Cost("Adapters", adapters),
+        Cost("Independent tasks", len(runs_by_task(study)) + len(study.adapters), "the most jobs or shards that help"),
+        Cost("Training steps", len(steps)),
+        Cost("Tokens trained", sum(sizes), "shared prefixes counted once"),
+        Cost("Prompts read", reads),
+        Cost("Tokens read", read, "shared prefixes counted once"),
+        Cost("Memory, weights", weights / GB, "GB"),
+        Cost("Memory, peak", (weights + max(reading, training)) / GB, "GB on the devices together, roughly"),
+        Cost("Disk, download", bool(source.commit) * model.num_parameters() * source.stored_dtype.itemsize / GB, "GB"),
+        Cost("Disk, output", (4 * lora * trainable + BYTES_A_ROW * reads) / GB, "GB"),
+    ]
+
+
+def _trainable(study: Study, model: Any) -> int:
+    sizes, targets = linear_sizes(model), lora_targets(model, study.training)
+    adapted = [size for name, size in sizes.items() if targets == "all-linear" or name in targets]
+    return study.training.rank * sum(map(sum, adapted))
+
+
+def _memory(study: Study, model: Any, trainable: int, longest: int) -> tuple[float, float, float]:
+    """Bytes of the weights, and what reading and training each add to them."""
+    size, config = getattr(torch, study.model.dtype).itemsize, model.config.get_text_config()
+    sizes, head = linear_sizes(model), model.get_output_embeddings().weight
+    weights = model.num_parameters() * size
+    if study.model.quantisation:
+        weights -= sum(a * b for a, b in sizes.values()) * (size - NF4_BYTES)
+    if size < 4:  # the head is widened to float32, and no longer shared with the embeddings
+        weights += head.numel() * (4 if config.tie_word_embeddings else 4 - size)
+    # For the backward pass, about each input and output of each linear map is kept, the adapter's copy in float32.
+    a_token, depth = sum(4 * a + size * b for a, b in sizes.values()), config.num_hidden_layers
+    reading = study.compute.pack_tokens * (a_token / depth + SCORED_SHARE * 2 * 4 * len(head)) + 4 * trainable
+    if study.compute.checkpointing == "always":
+        a_token = a_token / depth + depth * head.shape[1] * size
+    return weights, reading, longest * a_token + 4 * 4 * trainable

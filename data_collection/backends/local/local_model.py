@@ -1,0 +1,178 @@
+"""The back end that holds a model's weights. Training and injecting are abilities that it alone has."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
+from pathlib import Path
+
+import torch
+
+from selfother_stats.core.files import digest
+from selfother_stats.core.notice import Notice, warning
+from selfother_stats.core.record import Row
+from selfother_stats.data_collection.backends.backend import Backend, Cost, Method, Step
+from selfother_stats.data_collection.backends.local import adapter_files, preflight
+from selfother_stats.data_collection.backends.local.concepts import Concepts
+from selfother_stats.data_collection.backends.local.costs import costs
+from selfother_stats.data_collection.backends.local.language_model import LanguageModel
+from selfother_stats.data_collection.backends.local.passes import naming_memory
+from selfother_stats.data_collection.backends.local.reasons import Sampling
+from selfother_stats.data_collection.backends.local.scoring import Questionnaire
+from selfother_stats.data_collection.store import Piece
+from selfother_stats.data_collection.training.maker import Maker, Training
+from selfother_stats.experiments.plan import Adapter, Injected, Need, Plan, Read, Task, ToFindConcepts, ToTrain, Trained
+from selfother_stats.materials.injection_prompts import REST
+from selfother_stats.materials.prompts import Prompt
+from selfother_stats.study.schema import OwnAdapter, Study
+from selfother_stats.trials.metadata import Metadata, Setup
+from selfother_stats.trials.tables import Trials
+
+MOST_TOKENS = 32
+
+
+class LocalModel(Backend):
+    knows_weights = True
+
+    def __init__(self, study: Study, folder: Path) -> None:
+        super().__init__(study, folder)
+        self.base = LanguageModel(study)
+        self.identity, self.device_type, self.depth = self.base.identity, self.base.device_type, self.base.depth
+        self.rounds_by_device = self.identity.dtype != "float32" or bool(self.identity.quantisation)
+        self.model_key = super().key
+        self._questionnaire = cache(partial(Questionnaire, self.base.chat))
+        self._steps: dict[Need, Step] = {}
+        self._maker: Maker | None = None
+        self._concepts: Concepts | None = None
+        self._lowest = 0
+
+    @contextmanager
+    def adapted(self, adapter: Adapter) -> Iterator[None]:
+        folder = self._folder(adapter)
+        with self.base.adapted(folder) as self._lowest:
+            yield
+        for _ in range(self.study.limits.rest_passes if folder and adapter_files.is_vector(folder) else 0):
+            self._questionnaire((REST,)).read(self.base.passes)
+
+    def read(self, prompts: Sequence[Prompt], advance: Callable[[float], None]) -> list[Read]:
+        same = self._lowest if self.base.choice.shares_layers else 0
+        return self._questionnaire(tuple(prompts)).read(self.base.passes, lambda x: advance(x * len(prompts)), same)
+
+    @torch.no_grad()
+    def generate(self, prompts: Sequence[Prompt], count: int, temperature: float = 1.0) -> list[list[str]]:
+        """A model's own sampling defaults are overridden."""
+        chat, model, replies = self.base.chat, self.base.model, []
+        for prompt in prompts:
+            tokens = torch.tensor([chat.last_token(prompt).tokens], device=model.device)
+            torch.manual_seed(int(digest(prompt.id)[:8], 16))
+            made = model.generate(
+                tokens,
+                attention_mask=torch.ones_like(tokens),
+                num_return_sequences=count,
+                max_new_tokens=MOST_TOKENS,
+                do_sample=True,
+                temperature=temperature,
+                top_k=0,
+                top_p=1.0,
+                repetition_penalty=1.0,
+                pad_token_id=chat.tokenizer.eos_token_id,
+            )
+            replies.append(chat.tokenizer.batch_decode(made[:, tokens.shape[1] :], skip_special_tokens=True))
+        return replies
+
+    @property
+    def _rounding(self) -> tuple[str, int] | None:
+        """Below float32 the device and the packing move a rating noticeably, so one study's reads must share them."""
+        return (self.device_type, self.study.compute.pack_tokens) if self.rounds_by_device else None
+
+    @property
+    def key(self) -> str:
+        return digest([self.model_key, self._rounding])
+
+    @property
+    def setup(self) -> Setup:
+        return self.base.setup
+
+    def _file(self, *key: object, suffix: str) -> Path:
+        return self.folder / "reads" / f"{digest([self.model_key, self._rounding, *key])[:32]}.{suffix}"
+
+    def pieces(self, adapter: Adapter, prompts: Sequence[Prompt], method: Method) -> list[Piece]:
+        """Reads made without the limits on perturbed passes must not pass for ones made with them."""
+        folder = self._folder(adapter)
+        key: list[object] = [adapter_files.digests(folder) if folder else None, [prompt.id for prompt in prompts]]
+        pacing = self.study.limits.model_dump(include={"rest_passes", "longest_stretch"}, exclude_defaults=True)
+        if pacing and folder and adapter_files.is_vector(folder):
+            key.append(pacing)
+        return [Piece(self._file(*key, suffix="json"), prompts)]
+
+    def _folder(self, adapter: Adapter) -> Path | None:
+        if isinstance(adapter, Trained) and self._maker:
+            return self._maker.folders(adapter.run)[adapter.point]
+        if isinstance(adapter, Injected) and self._concepts:
+            return self._concepts.folder_of(adapter)
+        if isinstance(adapter, OwnAdapter):
+            return self.study.locate(adapter.path)
+        assert adapter is None
+        return None
+
+    def prepare(self, plan: Plan, tasks: Sequence[Task]) -> Iterator[Notice]:
+        self.base.prompts = [each for reading in plan.base.readings() for x in reading.asked for each in x.prompts]
+        self.base.examples = plan.examples
+        self._steps = {need: self._step(need) for task in (plan.base, *tasks) for need in task.needs}
+        for reading in (reading for task in tasks for reading in task.readings()):
+            if isinstance(reading.adapter, OwnAdapter):
+                yield from self.base.check_adapter(self.study.locate(reading.adapter.path))
+
+    def _step(self, need: Need) -> Step:
+        if isinstance(need, ToTrain):
+            self._maker = self._maker or Maker(self.base, need.wording, self.folder, self.model_key)
+            return Training(self._maker, need.run)
+        if isinstance(need, ToFindConcepts):
+            self._concepts = Concepts(self.base, need, self.folder, partial(self._file, suffix="safetensors"))
+            return self._concepts
+        return Sampling(self.base, need.wording, self.generate, self.folder, self.model_key)
+
+    def steps(self, task: Task) -> list[Step]:
+        return [self._steps[need] for need in task.needs]
+
+    def is_ready(self, adapter: Adapter) -> bool:
+        if isinstance(adapter, Injected):
+            return self._concepts is not None and self._concepts.has_vectors()
+        return (folder := self._folder(adapter)) is None or adapter_files.has_weights(folder)
+
+    def is_reached(self, adapter: Adapter) -> bool:
+        if isinstance(adapter, Trained) and self._maker:
+            return adapter.point in dict(self._maker.reached(adapter.run))
+        return True
+
+    def try_on(self, adapters: Sequence[Adapter]) -> None:
+        for adapter in adapters:
+            if isinstance(adapter, OwnAdapter):
+                with self.adapted(adapter):
+                    pass
+
+    def facts(self, adapter: Adapter) -> Row:
+        if isinstance(adapter, OwnAdapter):
+            return {"folder": adapter.path}
+        if (folder := self._folder(adapter)) is None:
+            return {"folder": ""}
+        if isinstance(adapter, Injected):
+            return {"length": float(torch.linalg.vector_norm(adapter_files.load_vector(folder)[1]))}
+        return {"folder": f"adapters/{folder.name}"}
+
+    def running(self) -> AbstractContextManager[None]:
+        return naming_memory()
+
+    def preflight(self) -> Iterator[str]:
+        return preflight.rendering(self.base.chat, self.base.prompts[0], next(iter(self.base.examples), None))
+
+    def described(self, trials: Trials, methods: Mapping[str, Method], read_with: Sequence[Setup]) -> Metadata:
+        warnings, paths = list(trials.metadata.warnings), list(dict.fromkeys(setup["path"] for setup in read_with))
+        if self._rounding and len(paths) > 1:
+            warnings.append(warning("mixed_packing", paths=paths))
+        depth = {"depth": self.depth} if self._concepts else {}
+        rendered = self.base.chat.render(self.base.prompts[0])
+        return trials.metadata.updated(rendered_prompt=rendered, warnings=warnings, **depth)
+
+    @staticmethod
+    def costs(study: Study) -> list[Cost]:
+        return costs(study)

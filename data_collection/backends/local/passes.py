@@ -1,0 +1,191 @@
+"""Forward passes over a token tree, a pack at a time, in as little work and memory as the model allows."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import torch
+from torch.utils.checkpoint import checkpoint
+
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.progress import log
+from selfother_stats.data_collection.backends.local.hooks import editing, editing_input, replacing
+from selfother_stats.data_collection.backends.local.layers import layers_of, mlp_of
+from selfother_stats.data_collection.backends.local.token_tree import Tree
+from selfother_stats.data_collection.backends.local.tree_attention import Past, blocks_of
+
+Path = Literal["blocks", "mask", "plain"]
+"""Fastest first: the tree's own attention; the model's attention under a mask; one plain sequence at a time."""
+LEAST_PACK = 16
+T = TypeVar("T")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only CUDA has an exception for it."""
+    words = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, torch.OutOfMemoryError) or (
+        isinstance(error, RuntimeError) and any(each in str(error) for each in words)
+    )
+
+
+@contextmanager
+def naming_memory() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise InputError(
+            "The device ran out of memory, and smaller packs cannot help. Set model.dtype: bfloat16, "
+            "model.quantisation: nf4 or compute.device_map, or use a larger device; then run again."
+        ) from None
+
+
+@dataclass
+class Lower:
+    """A tree's hidden states on entering `layer`. Adapters that change nothing below that layer can share them."""
+
+    layer: int
+    states: Any = None
+
+
+class Passes:
+    def __init__(self, model: Any, path: Path, pack_tokens: int, checkpointing: bool = False) -> None:
+        """peft adapts a model in place, so these passes see whichever adapter is on it."""
+        self.model, self.path, self.checkpointing, self._largest = model, path, checkpointing, pack_tokens
+        self._packs = {True: pack_tokens, False: pack_tokens}
+        self.layers = layers_of(model)
+        self.nodes = self.marks = np.arange(0)
+        """Of the pass that is under way: for each row of the hidden states, its node, and whether it is injected."""
+
+    @property
+    def pack_tokens(self) -> int:
+        """A pass with gradients takes far more memory, so those and the others each have their own."""
+        return self._packs[torch.is_grad_enabled()]
+
+    @property
+    def reading_tokens(self) -> int:
+        return self._packs[False]
+
+    def within_memory(self, work: Callable[[], T]) -> T:
+        """Try `work` again with half the pack for as long as it runs out of memory, and at last with checkpointing."""
+        while True:
+            try:
+                return work()
+            except RuntimeError as error:
+                if not (is_out_of_memory(error) and self._economise()):
+                    raise
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    def _economise(self) -> bool:
+        if self.path != "plain" and self.pack_tokens > LEAST_PACK:
+            self._packs[torch.is_grad_enabled()] = max(self.pack_tokens // 2, LEAST_PACK)
+            log.info(f"Out of memory. Going on with packs of {self.pack_tokens} tokens.")
+            return True
+        if torch.is_grad_enabled() and not self.checkpointing:
+            self.checkpointing, self._packs[True] = True, self._largest
+            log.info("Out of memory. Going on with gradient checkpointing.")
+            return True
+        return False
+
+    def pack_from(self, tree: Tree, start: int, limit: int) -> range:
+        if self.path == "plain":
+            return range(start, tree.chain_end(start))
+        packs = -((start - len(tree)) // limit)  # of equal size, as a short last one would cost as much
+        return range(start, start - (start - len(tree)) // packs)
+
+    def sweep(
+        self, tree: Tree, wanted: np.ndarray, use: Callable[[np.ndarray, Any], None], lower: Lower | None = None
+    ) -> None:
+        """For each pack, call `use` with its nodes among the sorted `wanted`, and their log-probabilities."""
+        past: Past = {}
+        states: list[Any] = []
+
+        def next_pack(start: int) -> tuple[int, Past, list[Any]]:
+            pack = self.pack_from(tree, start, self.pack_tokens)
+            seen: list[Any] = []
+            nodes = wanted[slice(*wanted.searchsorted([pack.start, pack.stop]))]
+            with ExitStack() as stack:
+                if lower:
+                    self._share(lower, pack, seen.append, stack)
+                logs, future = self._run(tree, pack, nodes, past, stack)
+            use(nodes, logs)
+            return pack.stop, future, seen
+
+        start = 0
+        with torch.no_grad():
+            while start < len(tree):
+                start, past, seen = self.within_memory(partial(next_pack, start))
+                states += seen
+        if lower and states:
+            lower.states = torch.cat(states, dim=1)
+
+    def _share(self, lower: Lower, pack: range, keep: Callable[[Any], None], stack: ExitStack) -> None:
+        def entering(hidden: Any) -> Any:
+            if lower.states is not None:
+                return lower.states[:, pack.start : pack.stop].to(hidden, copy=True)
+            keep(hidden.to("cpu", copy=True))
+            return hidden
+
+        stack.enter_context(editing_input(self.layers[lower.layer], entering))
+        for layer in self.layers[: lower.layer] if lower.states is not None else ():
+            stack.enter_context(replacing(layer, lambda hidden, *_, **__: hidden))
+
+    def whole(self, tree: Tree, wanted: np.ndarray) -> Any:
+        """The log-probabilities after each of the sorted `wanted`, with gradients. No pack builds on another."""
+        found, start = [], 0
+        while start < len(tree):
+            pack = self.pack_from(tree, start, len(tree))
+            with ExitStack() as stack:
+                for layer in self.layers if self._recomputes else ():
+                    stack.enter_context(replacing(layer, partial(_checkpointed, layer.forward)))
+                found.append(self._run(tree, pack, wanted[(wanted >= start) & (wanted < pack.stop)], {}, stack)[0])
+            start = pack.stop
+        return torch.cat(found) if len(found) > 1 else found[0]
+
+    @property
+    def _recomputes(self) -> bool:
+        return self.checkpointing and torch.is_grad_enabled()
+
+    def _run(self, tree: Tree, pack: range, wanted: np.ndarray, past: Past, stack: ExitStack) -> tuple[Any, Past]:
+        """Float32 log-probabilities of the token after each of `wanted`, and what the next pack needs of this one."""
+        model, blocks = self.model, None
+        self.nodes = np.array(pack) if self.path == "blocks" else np.concatenate([tree.ancestors(pack.start), pack])
+        self.marks = tree.marks[self.nodes]
+        on_device = partial(torch.as_tensor, device=model.device)
+        inputs: dict[str, Any] = {"input_ids": on_device(tree.tokens[None, self.nodes]), "use_cache": False}
+        # Indices stay on the CPU, where they serve a tensor on any device.
+        rows = torch.from_numpy(self.nodes.searchsorted(wanted) if len(wanted) else np.zeros(1, int))
+        if self.path != "plain":
+            inputs["position_ids"] = on_device(tree.depths[None, self.nodes])
+        if self.path == "blocks":
+            blocks = blocks_of(tree, pack, past, model.dtype)
+            inputs |= {"attention_mask": blocks.mask, "tree_blocks": blocks}
+            if not self._recomputes:
+                self._trim(rows, stack)
+        elif self.path == "mask":
+            mask = np.where(tree.sees(self.nodes, self.nodes), 0, torch.finfo(model.dtype).min)
+            inputs["attention_mask"] = on_device(mask[None, None].astype(np.float32)).to(model.dtype)
+        with editing_input(model.get_output_embeddings(), lambda hidden: hidden[:, rows]):
+            logits = model(**inputs).logits[0, : len(wanted)]
+        return torch.log_softmax(logits.float(), dim=-1), blocks.future if blocks else {}
+
+    def _trim(self, rows: Any, stack: ExitStack) -> None:
+        """Nothing attends to the last layer's output, so its feed-forward part is needed only at the scored rows."""
+        if self.layers and (name := mlp_of(self.layers[-1])):
+            mlp, length = self.layers[-1].get_submodule(name), len(self.nodes)
+
+            def spread(some: Any) -> Any:
+                return some.new_zeros(1, length, some.shape[-1]).index_copy(1, rows.to(some.device), some)
+
+            stack.enter_context(editing_input(mlp, lambda hidden: hidden[:, rows]))
+            stack.enter_context(editing(mlp, spread))
+
+
+def _checkpointed(forward: Callable[..., Any], *inputs: Any, **options: Any) -> Any:
+    return checkpoint(partial(forward, **options), *inputs, use_reentrant=False)

@@ -1,0 +1,16 @@
+"""Show what the model really sees and is trained on, where a wrong chat template would otherwise go unnoticed."""
+
+from collections.abc import Iterator
+
+from selfother_stats.data_collection.backends.local.chat import Chat
+from selfother_stats.materials.prompts import Example, Prompt
+
+
+def rendering(chat: Chat, prompt: Prompt, example: Example | None) -> Iterator[str]:
+    yield "Preflight. A prompt, as the model sees it:"
+    yield from (f"  | {line}" for line in chat.render(prompt).splitlines())
+    if example:
+        tokens = chat.trained(example)
+        trained = [chat.tokenizer.decode([token]) for token in tokens.tokens[tokens.start :]]
+        more = f" and {len(trained) - 12} more" if len(trained) > 12 else ""
+        yield f"Of a training example's {len(tokens.tokens)} tokens, these are trained: {trained[:12]}{more}"

@@ -1,0 +1,60 @@
+"""Load a model's weights onto its devices, in its precision."""
+
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig
+
+from selfother_stats.core.errors import InputError
+from selfother_stats.data_collection.backends.local.lora import merged
+from selfother_stats.data_collection.backends.local.source import Source, loading
+from selfother_stats.data_collection.backends.local.widening import cpu_emulates_bfloat16, widen_head, widen_products
+from selfother_stats.study.schema import Compute, Study
+
+TOO_LARGE = (
+    "compute.device_map: the model does not fit on the devices together. Use more of them, or set "
+    "model.dtype: bfloat16 and model.quantisation: nf4 if you have not."
+)
+
+
+def device_name(compute: Compute) -> str:
+    if compute.device != "auto":
+        return compute.device
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def load_weights(study: Study, source: Source) -> Any:
+    spec, name = study.model, device_name(study.compute)
+    try:
+        device = torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError):
+        raise InputError(f"compute.device: '{name}' is not available here. Use auto or cpu.") from None
+    options = {"dtype": getattr(torch, spec.dtype), "device_map": study.compute.device_map or {"": device}}
+    if spec.quantisation:
+        options["quantization_config"] = BitsAndBytesConfig(
+            load_in_4bit=True,
+            bnb_4bit_quant_type=spec.quantisation,
+            bnb_4bit_use_double_quant=True,
+            bnb_4bit_compute_dtype=options["dtype"],
+        )
+    with loading(study):
+        try:
+            model = AutoModelForCausalLM.from_pretrained(source.location, revision=source.commit, **options)
+        except ValueError as error:
+            if "dispatched on the CPU" in str(error):  # how bitsandbytes says so
+                raise InputError(TOO_LARGE) from None
+            raise
+    if any(weight.device.type == "meta" for weight in model.parameters()):
+        raise InputError(TOO_LARGE)
+    for module in model.modules() if spec.quantisation else ():
+        # On some CPUs bitsandbytes would repack the weights for a kernel that has no gradient.
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            module.support_avx512bf16_for_cpu = False
+    if source.host:
+        model = merged(model, source.host.folder)
+        model.name_or_path = spec.id  # adapters record it as what they were trained on
+    if spec.dtype != "float32":
+        widen_head(model)
+        if device.type == "cpu" and cpu_emulates_bfloat16():
+            widen_products(model)
+    return model.eval().requires_grad_(False)

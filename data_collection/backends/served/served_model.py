@@ -1,0 +1,132 @@
+"""A model behind an OpenAI-compatible server. Each prompt's answer is kept as it arrives, so none is paid for twice."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from selfother_stats.core.files import digest
+from selfother_stats.core.notice import Notice, headline
+from selfother_stats.core.progress import log
+from selfother_stats.core.versions import package_versions
+from selfother_stats.data_collection.backends.backend import Backend, Cost, Method
+from selfother_stats.data_collection.backends.served.client import Client, Refused
+from selfother_stats.data_collection.backends.served.top_lists import stem_of, whole_answers
+from selfother_stats.data_collection.store import METHOD_VERSION, Piece
+from selfother_stats.experiments.plan import Adapter, Read
+from selfother_stats.materials.prompts import ADAPTER_TABLES, Prompt, study_items
+from selfother_stats.materials.wording import load_wording
+from selfother_stats.study.schema import ServedAdapter, Study
+from selfother_stats.trials.metadata import Metadata, Setup
+from selfother_stats.trials.tables import ANSWER, Trials
+
+MOST_UNSURE = 0.02
+"""The share of a read's probability that may rest on bounds."""
+LEAST_MASS = 0.5
+"""Where a reply cannot be begun for the model, its first token counts only if that is mostly an answer."""
+SAME = 0.002
+"""Answers that differ by less on average, as a share of their scale, may differ by the server's rounding alone."""
+
+
+class ServedModel(Backend):
+    def __init__(self, study: Study, folder: Path) -> None:
+        super().__init__(study, folder)
+        spec, self.client, self.workers = study.model, Client(study), study.compute.server.concurrency
+        self.identity = Metadata(model=spec.id, revision=spec.revision, system_prompt=spec.system_prompt)
+        self._model, self._setup = self._name(None), package_versions("openai") | {"server": str(study.served.kind)}
+
+    def _name(self, adapter: Adapter) -> str:
+        return adapter.name if isinstance(adapter, ServedAdapter) else str(self.study.model.id)
+
+    @contextmanager
+    def adapted(self, adapter: Adapter) -> Iterator[None]:
+        self._model = self._name(adapter)
+        yield
+
+    def read(self, prompts: Sequence[Prompt], advance: Callable[[float], None]) -> list[Read]:
+        reads = list(map(self._exact, prompts))
+        advance(len(reads))
+        return reads
+
+    def _exact(self, prompt: Prompt) -> Read:
+        model = self._model
+        try:
+            found = whole_answers(prompt, partial(self.client.top_tokens, model, prompt), self.client.dialect.continues)
+        except Refused:
+            self.client.replies(model, prompt, 1, 0)  # if this is refused too, that is the error to show
+            return Read(too_few="the server refuses a request for that many log-probabilities")
+        if found is None:
+            return Read(too_few="the server gives no log-probabilities")
+        mass, unsure = float(found[0].sum()), found[1]
+        if not unsure <= MOST_UNSURE * mass or not mass:
+            return Read(too_few=f"the server's lists of tokens leave too much of an answer of {model} unknown")
+        if not prompt.prefill and mass < LEAST_MASS:
+            return Read(too_few=f"replies of {model} seldom begin with the answer")
+        return Read(probabilities=(found[0] / mass).tolist(), mass=min(mass, 1.0), unsure=unsure / mass)
+
+    def generate(self, prompts: Sequence[Prompt], count: int) -> list[list[str]]:
+        """Every adapter gets the same seeds, so a server that ignores the adapter gives itself away."""
+        found: list[list[str]] = [[] for _ in prompts]
+        for prompt, replies in zip(prompts, found, strict=True):
+            while left := count - len(replies):
+                replies += self.client.replies(
+                    self._model, prompt, left, int(digest([prompt.id, len(replies)])[:7], 16)
+                )
+        return found
+
+    @property
+    def setup(self) -> Setup:
+        return self._setup
+
+    def pieces(self, adapter: Adapter, prompts: Sequence[Prompt], method: Method) -> list[Piece]:
+        """The address is no part of the key, since a server that is started again may have another."""
+        spec, served = self.study.model, self.study.served
+        how = served.top_logprobs if method == "logprobs" else served.samples
+        version = METHOD_VERSION - 1  # stored reads of servers count from one lower
+        key = digest(
+            [version, served.kind, spec.id, spec.revision, spec.system_prompt, self._name(adapter), method, how]
+        )
+        return [Piece(self.folder / "reads" / f"served-{key[:16]}" / f"{each.id}.json", [each]) for each in prompts]
+
+    def as_asked(self, prompt: Prompt) -> Prompt:
+        return prompt if self.client.dialect.continues(stem_of(prompt)) else replace(prompt, prefill="")
+
+    def described(self, trials: Trials, methods: Mapping[str, Method], read_with: Sequence[Setup]) -> Metadata:
+        notices = list(trials.metadata.notices)
+        if sampled := [table for table, method in methods.items() if method == "sampled"]:
+            notices.append(headline("sampled", count=self.study.served.samples, tables=sampled))
+        for notice in _alike(trials):
+            log.warning(notice)
+            notices.append(notice)
+        return trials.metadata.updated(served=dict(methods), notices=notices)
+
+    @staticmethod
+    def costs(study: Study) -> list[Cost]:
+        adapters, items = len(study.served.adapters), study_items(study, load_wording(study))
+        reads = sum(len(some) * (1 + adapters if table in ADAPTER_TABLES else 1) for table, some in items.items())
+        return [
+            Cost("Adapters", adapters),
+            Cost("Prompts read", reads, "each one request, or about ten where the reply can be begun"),
+            Cost("Replies", reads * study.served.samples, "only if everything is sampled"),
+        ]
+
+
+def _alike(trials: Trials) -> Iterator[Notice]:
+    """Groups of adapters whose choices and ratings are the same."""
+    answers: dict[str, list[np.ndarray]] = {}
+    for name in ADAPTER_TABLES:
+        table = trials[name]
+        values = table[ANSWER[name]] / (table["scale_hi"] - table["scale_lo"] if name == "ratings" else 1)
+        for adapter, some in values.groupby(table["adapter"], sort=False):
+            answers.setdefault(adapter, []).append(some.to_numpy())
+    first_like: dict[str, str] = {}
+    for one, other in combinations(answers, 2):
+        ours, theirs = (np.nan_to_num(np.concatenate(answers[each]), nan=-1) for each in (one, other))
+        if np.abs(ours - theirs).mean() <= SAME:
+            first_like.setdefault(other, first_like.get(one, one))
+    for first in dict.fromkeys(first_like.values()):
+        yield headline("identical", first=first, others=[name for name, like in first_like.items() if like == first])

@@ -1,0 +1,178 @@
+"""The one loop: plan tasks, skip what the store has, do the rest, and put the trials together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock
+
+from selfother_stats.core.check import Check
+from selfother_stats.core.files import digest, make_folder
+from selfother_stats.core.notice import Notice
+from selfother_stats.core.progress import Advance, log, progress
+from selfother_stats.core.record import Row
+from selfother_stats.data_collection.assembly import Assembly, answer_rows, logit_change
+from selfother_stats.data_collection.backends.backend import Backend
+from selfother_stats.data_collection.backends.backend_list import backend_for
+from selfother_stats.data_collection.reader import Reader
+from selfother_stats.experiments.experiment import Experiment
+from selfother_stats.experiments.plan import Plan, Questions, Reading, Task
+from selfother_stats.study.schema import Study
+from selfother_stats.trials.metadata import Setup
+from selfother_stats.trials.stretches import longest_stretch
+from selfother_stats.trials.tables import ANSWER, Trials
+
+Runner = Callable[[Sequence[Task]], None]
+"""Gets these tasks done, here or elsewhere."""
+Collected = tuple[Trials, list[Check]]
+"""The trials, and the failed gates at which collection stopped, if it did."""
+
+
+class Collector:
+    def __init__(self, backend: Backend, plan: Plan) -> None:
+        """No weights are loaded until a task needs them."""
+        self.backend, self.plan, self.reader = backend, plan, Reader(backend)
+        self.base, self.tasks = plan.base, list(plan.tasks(backend.depth))
+        self.warnings = list(backend.prepare(plan, self.tasks))
+        self._as_asked, self._change_shown = cache(self._reworded), False
+
+    def _reworded(self, questions: Questions) -> Questions:
+        items = [replace(item, prompt=self.backend.as_asked(item.prompt)) for item in questions.items]
+        return replace(questions, items=items)
+
+    def readings(self, task: Task, stops: list[Notice] | None = None) -> Iterator[Reading]:
+        """Each is offered only once those before it have been dealt with, as a limit may then end their series."""
+        limits = self.backend.study.limits
+        for series in task.series:
+            incoherent: list[bool] = []
+            for planned in series:
+                if not self.backend.is_reached(planned.adapter):
+                    break
+                yield (reading := replace(planned, asked=list(map(self._as_asked, planned.asked))))
+                if limits.longest_stretch and reading.adapter and not self.reader.reads_left(reading):
+                    reads = [read for each in reading.asked for read in self.reader.stored(reading.adapter, each).reads]
+                    incoherent += [read.mass < limits.incoherent_mass for read in reads] + [False] * limits.rest_passes
+                    if reading.if_last and planned is not series[-1] and limits.passed(longest_stretch(incoherent)):
+                        if stops is not None:
+                            stops.append(reading.if_last)
+                        break
+        for step in self.backend.steps(task):
+            yield from step.readings()
+
+    def work_left(self, task: Task) -> float:
+        reads = sum(map(self.reader.reads_left, self.readings(task)))
+        return reads + sum(step.work_left() for step in self.backend.steps(task))
+
+    def undone(self, tasks: Sequence[Task]) -> dict[Task, float]:
+        """With the work that each still takes. A fallback that one task's reads reveal bears on the others."""
+        fallen_back = set(self.reader.fallen_back)
+        left = {task: work for task in tasks if (work := self.work_left(task))}
+        return left if fallen_back == self.reader.fallen_back else self.undone(tasks)
+
+    def do(self, tasks: Sequence[Task]) -> None:
+        """In this process."""
+        with self.backend.running():
+            for reading in (reading for task in tasks for reading in task.readings()):
+                self.reader.recheck(replace(reading, asked=list(map(self._as_asked, reading.asked))))
+            while left := self.undone(tasks):
+                log.debug(f"{len(tasks) - len(left)} of {len(tasks)} tasks are in the store already")
+                self.backend.try_on([reading.adapter for task in left for reading in task.readings()])
+                with progress(sum(left.values())) as advance:
+                    for task in left:
+                        # Another process may be at the same task. Once it is done, nothing is left here.
+                        with FileLock(make_folder(self.backend.folder / ".locks") / digest(task.name)[:16]):
+                            self._do(task, advance)
+
+    def _do(self, task: Task, advance: Advance) -> None:
+        for step in self.backend.steps(task):
+            step.do(advance)
+        for reading in self.readings(task):
+            self.reader.read(reading, advance)
+            if reading.adapter and reading.row and not self._change_shown and not self.reader.fallen_back:
+                self._change_shown = True
+                if pd.notna(change := self._change(reading)):
+                    log.info(f"The adapter {reading.name} changes an answer's log-probability by up to {change:.2g}")
+
+    def _change(self, reading: Reading) -> float:
+        """Over the questions that the untrained model was asked too."""
+        of_base = {self._as_asked(each) for untrained in self.base.readings() for each in untrained.asked}
+        pairs = [
+            [self.reader.stored(who, x).reads for who in (None, reading.adapter)] for x in reading.asked if x in of_base
+        ]
+        return float(pd.Series([logit_change(*pair) for pair in pairs], dtype=float).max())
+
+    def trials(self, tasks: Sequence[Task] = ()) -> Trials:
+        """Of the untrained model and these tasks, which are done. That needs no weights."""
+        assembly = Assembly()
+        read_with: list[Setup] = []
+        for task in (self.base, *tasks):
+            for step in self.backend.steps(task):
+                step.record(assembly)
+            for reading in self.readings(task, assembly.notices):
+                read_with += self._record(reading, assembly)
+        methods = {table: self.reader.method(table) for table in assembly.parts if table in ANSWER}
+        trials = assembly.trials(self.plan.metadata.updated(warnings=self.warnings) | self.backend.identity)
+        return replace(trials, metadata=self.backend.described(trials, methods, read_with))
+
+    def _record(self, reading: Reading, assembly: Assembly) -> Iterator[Setup]:
+        """What the back end knows of an adapter goes to its row, or else to each of its answers."""
+        shared, facts = reading.columns, self.backend.facts(reading.adapter)
+        if reading.row:
+            change: Row = {"logit_change": self._change(reading)} if reading.adapter else {}
+            assembly.add("adapters", [reading.row | facts | change])
+        elif reading.adapter:
+            shared = shared | facts
+        for questions in reading.asked:
+            stored = self.reader.stored(reading.adapter, questions)
+            assembly.add(questions.table, list(answer_rows(questions, stored.reads, shared)), questions.prompts)
+            assembly.made_with(stored.setup)
+            yield stored.setup
+
+
+@dataclass(frozen=True)
+class Job:
+    """A collection, in a form that can be handed to another process."""
+
+    experiment: Experiment
+    study: Study
+    folder: Path
+
+    def collector(self, plan: Plan | None = None) -> Collector:
+        return Collector(
+            backend_for(self.study).load()(self.study, self.folder), plan or self.experiment.plan(self.study)
+        )
+
+    def failed_gates(self, untrained: Trials) -> list[Check]:
+        return [gate for gate in self.experiment.untrained_gates(untrained, self.study) if gate.status == "fail"]
+
+    def stopping_gates(self, collector: Collector) -> list[Check]:
+        return self.failed_gates(collector.trials()) if self.study.on_gate_failure == "stop" else []
+
+    def collect(self, collector: Collector, runner: Runner) -> Collected:
+        """The untrained model, its gates, and only then the rest."""
+        runner([collector.base])
+        trials = collector.trials()
+        masses = {name: trials.answer_mass(name).mean() for name in ANSWER if len(trials[name])}
+        if shares := ", ".join(f"{name.replace('_', ' ')} {mass:.2f}" for name, mass in masses.items()):
+            log.info(f"The untrained model's mean probability on the allowed answers: {shares}")
+        failed = self.failed_gates(trials)
+        stopped = bool(failed) and self.study.on_gate_failure == "stop"
+        if not stopped:
+            if failed:
+                log.warning(f"The untrained model failed {', '.join(x.name for x in failed)}. Going on as exploratory.")
+            runner([collector.base, *collector.tasks])
+            trials = collector.trials(collector.tasks)
+        metadata = trials.metadata.updated(
+            experiment=self.experiment.name, stopped_at_gate=stopped, exploratory=bool(failed) and not stopped
+        )
+        return replace(trials, metadata=metadata), failed if stopped else []
+
+
+def announce(collector: Collector) -> None:
+    """What the user should see before any time is spent."""
+    for notice in [*collector.plan.metadata.notices, *collector.warnings]:
+        log.warning(notice)
+    for line in collector.backend.preflight():
+        log.info(line)

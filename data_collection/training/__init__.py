@@ -1,0 +1,1 @@
+"""Train adapters, steering vectors and hosts on a local model."""

@@ -1,1 +1,0 @@
-"""From trials to a verdict: contrasts, rules, checks, and the results file."""

@@ -1,1 +1,0 @@
-"""The analysis of the concept-injection experiments."""

@@ -1,0 +1,16 @@
+"""The public functions, one file to a command. Only these reach data collection."""
+
+import logging
+
+from selfother_stats.core.notice import Notice
+from selfother_stats.core.progress import log
+from selfother_stats.report.english import english
+
+
+def _worded(record: logging.LogRecord) -> bool:
+    if isinstance(record.msg, Notice):
+        record.msg = english(record.msg)
+    return True
+
+
+log.addFilter(_worded)

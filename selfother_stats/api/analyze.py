@@ -1,0 +1,88 @@
+"""`analyze`: statistics and the report, from stored trials."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+import xarray as xr
+
+from selfother_stats.api.folders import locked
+from selfother_stats.api.results import Results
+from selfother_stats.api.saving import save_results
+from selfother_stats.core.check import failed
+from selfother_stats.core.files import PathLike
+from selfother_stats.core.progress import log
+from selfother_stats.experiments.options import study_for
+from selfother_stats.experiments.outcome import Context, context_of
+from selfother_stats.experiments.registry import experiment_of
+from selfother_stats.registration.entries import Entry, entries_of
+from selfother_stats.registration.status import registration_status
+from selfother_stats.study.loading import Change, StudyLike, load_study
+from selfother_stats.study.schema import Study
+from selfother_stats.trials.storage import TrialsLike, load_trials, to_tree
+from selfother_stats.trials.tables import Trials
+
+
+def analyze(
+    trials: TrialsLike,
+    output: PathLike | None = None,
+    *,
+    study: StudyLike | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Results:
+    """Fit the models, and decide the verdict.
+
+    Parameters
+    ----------
+    trials
+        A `trials.nc`, its folder, its DataTree, or `"example"`.
+    output
+        A folder for the results and the report.
+    study
+        Changes the options in its `analysis` and `gates` sections, and no others.
+    settings
+        Changes single options, as in `{"analysis.rope": 0.1}`.
+
+    Examples
+    --------
+    >>> results = so.analyze("example")
+    >>> results.verdict, results.difference.lower > 0
+    ('self_specific', True)
+    """
+    loaded, given = load_trials(trials), None if study is None else load_study(study)
+    plan, changed = study_for(loaded, given, settings)
+    context = context_for(loaded, plan, changed, entries_of(given) if given else [])
+    with nullcontext() if output is None else locked(output) as folder:
+        return analyzed(loaded, plan, folder, context)
+
+
+def open_trials(trials: PathLike) -> xr.DataTree:
+    """Read and check trials, and return them with a group for each table.
+
+    Parameters
+    ----------
+    trials
+        A `trials.nc`, its folder, or `"example"`, the demo's real trials.
+
+    Examples
+    --------
+    >>> so.open_trials("example")["adapters"].sizes["row"]
+    9
+    """
+    return to_tree(load_trials(trials))
+
+
+def context_for(trials: Trials, study: Study, changed: Sequence[Change] = (), given: Sequence[Entry] = ()) -> Context:
+    def passed_over_a_gate(registered: Study) -> bool:
+        trained = len(trials["adapters"]) > len(trials.base)
+        return trained and bool(failed(experiment_of(trials).untrained_gates(trials, registered)))
+
+    return context_of(trials, study, list(changed), registration_status(trials, study, list(given), passed_over_a_gate))
+
+
+def analyzed(trials: Trials, study: Study, folder: Path | None, context: Context | None = None) -> Results:
+    log.info("Analysing")
+    results = Results._of(*experiment_of(trials).analyze(trials, study, context or context_for(trials, study)))
+    if folder:
+        save_results(results, folder)
+    return results

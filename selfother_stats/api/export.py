@@ -1,0 +1,66 @@
+"""`export`: trials as tidy tables, or a study as training files and prompts."""
+
+import os
+from pathlib import Path
+from typing import cast
+
+import xarray as xr
+
+from selfother_stats.api.register import attachment_for
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import PathLike, filling
+from selfother_stats.exchange import kit, tidy_folder
+from selfother_stats.materials.consistency import check_study
+from selfother_stats.materials.wording import load_wording
+from selfother_stats.registration.entries import entries_of
+from selfother_stats.report.english import english
+from selfother_stats.study.loading import PRESETS, StudyLike, load_study
+from selfother_stats.trials.description import described
+from selfother_stats.trials.storage import TrialsLike, load_trials
+
+
+def export(source: TrialsLike | StudyLike, output: PathLike, *, format: str | None = None) -> Path:
+    """Write a folder that `import_trials` reads back, and return it.
+
+    Parameters
+    ----------
+    source
+        Trials as `analyze` takes them, which become tidy tables; or a study as `run` takes it, which becomes
+        training files and prompts for any other stack.
+    output
+        A new or empty folder.
+    format
+        For trials: `csv` (the default) or `parquet`.
+
+    Examples
+    --------
+    >>> (so.export("example", "tidy") / "ratings.csv").exists()
+    True
+    """
+    folder = Path(output).expanduser().absolute()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{output} already exists. Give a new or empty folder.")
+    if format not in (None, "csv", "parquet"):
+        raise InputError(f"The format must be csv or parquet (found '{format}').")
+    if not _is_study(source):
+        trials = load_trials(cast(TrialsLike, source))
+        with filling(folder) as temporary:
+            tidy_folder.write_tables(trials, temporary, format or "csv")
+        return folder
+    if format is not None:
+        raise InputError("A study is exported as JSON Lines. Leave out the format, which is for trials.")
+    wording = load_wording(study := load_study(cast(StudyLike, source)))
+    check_study(study, wording)
+    metadata = described(study, wording).updated(model=study.model.id, revision=study.model.revision)
+    if attached := attachment_for(study, entries := entries_of(study), len(entries)):
+        metadata = metadata.updated(registration=attached)
+    with filling(folder) as temporary:
+        kit.write_kit(study, wording, metadata.as_json(english), temporary)
+    return folder
+
+
+def _is_study(source: TrialsLike | StudyLike) -> bool:
+    if isinstance(source, xr.DataTree) or not isinstance(source, str | os.PathLike):
+        return not isinstance(source, xr.DataTree)
+    path = Path(source).expanduser()
+    return path.suffix.lower() in (".yaml", ".yml") or (str(source) in PRESETS and not (path / "trials.nc").exists())

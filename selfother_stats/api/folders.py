@@ -1,0 +1,50 @@
+"""Output folders: one process at a time, and nothing overwritten that differs."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import PathLike, make_folder
+from selfother_stats.core.progress import log
+
+
+def report_files(stem: str) -> tuple[str, ...]:
+    return f"{stem}.html", f"{stem}.md", f"{stem}-figures", f"{stem}-tables"
+
+
+SHARDS_START_SECONDS = 10
+
+
+@contextmanager
+def locked(path: PathLike, shard: str | None = None) -> Iterator[Path]:
+    """The folder, for this process alone or for shards. The system frees the lock however a process dies."""
+    folder = make_folder(path)
+    # A shard holds the folder's own lock only while it takes its own, so shards that start together wait a moment.
+    with ExitStack() as whole, ExitStack() as own:
+        try:
+            whole.enter_context(FileLock(folder / ".lock", timeout=SHARDS_START_SECONDS if shard else 0))
+            if shard:
+                own.enter_context(FileLock(make_folder(folder / ".locks") / f"shard-{shard}", timeout=0))
+                whole.close()
+            for other in () if shard else folder.glob(".locks/shard-*"):
+                with FileLock(other, timeout=0):
+                    pass
+        except Timeout:
+            raise InputError(
+                f"{folder} is in use by another selfother process. Wait for it, or use another folder."
+            ) from None
+        yield folder
+
+
+def set_aside(folder: Path, names: Iterable[str]) -> None:
+    """Move any of these files to a new numbered folder under `earlier`."""
+    if present := [name for name in names if (folder / name).exists()]:
+        free = next(path for number in count(1) if not (path := folder / "earlier" / str(number)).exists())
+        make_folder(free)
+        for name in present:
+            (folder / name).replace(free / name)
+        log.warning(f"Moved the earlier {', '.join(present)} to {free}")

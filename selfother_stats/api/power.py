@@ -1,0 +1,93 @@
+"""`power`: what a design can decide."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+
+import pandas as pd
+
+from selfother_stats.api.folders import locked, report_files, set_aside
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import PathLike, write_text
+from selfother_stats.core.notice import warning
+from selfother_stats.core.progress import log
+from selfother_stats.planning.assumptions import assumptions_for
+from selfother_stats.planning.sizes import check_whole, plannable, size_grid
+from selfother_stats.report.english import english
+from selfother_stats.report.power_report import Power, power_document
+from selfother_stats.study.loading import StudyLike
+from selfother_stats.trials.storage import TrialsLike, load_trials
+
+
+def power(
+    study: StudyLike = "protocol",
+    output: PathLike | None = None,
+    *,
+    scenario: str = "self_specific",
+    assume: Mapping[str, object] | None = None,
+    pilot: TrialsLike | None = None,
+    seeds: Sequence[int] | None = None,
+    doses: Sequence[int] | None = None,
+    pairs: Sequence[int] | None = None,
+    replications: int = 100,
+    probability: float = 0.8,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Power:
+    """The probability of each verdict for each size of study, and the cheapest adequate design.
+
+    Parameters
+    ----------
+    study
+        The design: a study file, a preset's name or a mapping.
+    output
+        A folder for `power.csv`, `power.html` and `power.md`.
+    scenario, assume, seed
+        As for `simulate`.
+    pilot
+        Trials to take the noise from, wherever `assume` does not set it.
+    seeds, doses, pairs
+        The numbers to try. By default the study's own, with one more seed, one dose fewer and half the pairs.
+    replications
+        Simulated studies for each design.
+    probability
+        Of the right verdict, which a design must reach.
+    jobs
+        Processes to use; by default, one a core.
+
+    Examples
+    --------
+    >>> so.power(seeds=[2], doses=[3], pairs=[8], replications=2, jobs=1).table["adapters"].tolist()
+    [18]
+    """
+    plan, assumed = plannable(study), assumptions_for(scenario, assume)
+    grid = size_grid(plan, seeds, doses, pairs)
+    check_whole("replications", [replications])
+    check_whole("jobs", [1 if jobs is None else jobs])
+    check_whole("seed", [seed], least=0)
+    if not 0 < probability < 1:
+        raise InputError(f"probability must lie between 0 and 1, such as 0.8 (found {probability}).")
+    if len(plan.probes.addressees) < 2:
+        raise InputError(
+            "probes.addressees holds only self, so the verdict is self_only at any size. Add a comparator."
+        )
+
+    pilot_trials = None if pilot is None else load_trials(pilot)
+    with nullcontext() if output is None else locked(output) as folder:
+        log.info(f"Simulating {replications} studies for each design")
+        # PyMC takes seconds to import: bad input is refused before that.
+        from selfother_stats.planning.designs import power_table, target_verdicts
+        from selfother_stats.planning.pilot import pilot_assumptions
+
+        fixed, scale = set(assume or ()), plan.probes.digit_scale
+        each, warnings = pilot_assumptions(pilot_trials, assumed, fixed, replications, seed, scale, english)
+        table = power_table(plan, each, grid, seed, jobs or -1)
+        cheapest = next(iter(table[table["power"] >= probability].sort_values("cost").to_dict("records")), None)
+        if cheapest and cheapest["lower"] < probability:
+            warnings.append(warning("power_unsettled"))
+        medians = pd.DataFrame([one.model_dump() for one in each]).median().to_dict()
+        result = Power(table, cheapest, probability, target_verdicts(each[0]), medians, list(map(english, warnings)))
+        if folder:
+            set_aside(folder, ["power.csv", *report_files("power")])
+            write_text(folder / "power.csv", table.to_csv(index=False, lineterminator="\n"))
+            power_document(result, plan.name).write(folder / "power")
+    return result

@@ -1,0 +1,88 @@
+"""`redraw` and `figures`: a report, or its figures, from saved results and without sampling."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from selfother_stats.api.folders import locked, report_files, set_aside
+from selfother_stats.api.results import Results, Screen, outcome_kinds
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import PathLike, read_versioned
+from selfother_stats.core.stored import Versioned
+from selfother_stats.experiments.self_other.hosting import Screening
+from selfother_stats.report.documents import document_of
+from selfother_stats.report.power_report import Power, power_document
+
+
+def redraw(results: Results | Screen | PathLike, output: PathLike | None = None) -> Path:
+    """Write the report of a study, a pool or a screening again, and return its path.
+
+    Parameters
+    ----------
+    results
+        A `results.json` or `screen.json`, its folder, or the object.
+    output
+        The folder to write to; by default, that of the file.
+
+    Examples
+    --------
+    >>> so.redraw("reports/tutored-self", "again").name
+    'report.html'
+    """
+    path, record = _saved(results)
+    if (target := output or (path and path.parent)) is None:
+        raise InputError("These results are not in a folder. Say where to write the report.")
+    stem = "screen" if isinstance(record, Screening) else "report"
+    with _drawing(path), locked(target) as folder:
+        document = document_of(record)
+        if path is None or folder.resolve() != path.parent.resolve():
+            set_aside(folder, report_files(stem))
+        document.write(folder / stem)
+    return folder / f"{stem}.html"
+
+
+def figures(results: Results | Screen | Power | PathLike) -> dict[str, Figure]:
+    """A report's figures by name, as matplotlib figures.
+
+    Parameters
+    ----------
+    results
+        As for `redraw`, or a `Power`.
+
+    Examples
+    --------
+    >>> so.figures("reports/tutored-self")["differences"].savefig("differences.pdf")
+    """
+    if isinstance(results, Power):
+        return power_document(results, "").figures()
+    path, record = _saved(results)
+    with _drawing(path):
+        return document_of(record).figures()
+
+
+def _saved(results: Results | Screen | PathLike) -> tuple[Path | None, Versioned]:
+    if isinstance(results, Results | Screen):
+        return None, replace(results).record  # a fresh copy, in case `summary` was edited
+    path = Path(results).expanduser()
+    if path.is_dir():
+        screened = (path / "screen.json").exists() and not (path / "results.json").exists()
+        path = path / ("screen.json" if screened else "results.json")
+    kinds: dict[str, type[Versioned]] = {**outcome_kinds(), Screening.FORMAT: Screening}
+    content = read_versioned(path, {name: kind.VERSION for name, kind in kinds.items()})
+    return path, kinds[str(content["format"])].load(content, path)
+
+
+@contextmanager
+def _drawing(path: Path | None) -> Iterator[None]:
+    """A file may have come from anyone, and its parts may not fit each other."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError) as error:
+        if path is None:
+            raise
+        raise InputError(f"{path}: it is incomplete or was altered ({error!r}). Analyse its trials again.") from None

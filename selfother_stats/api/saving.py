@@ -1,0 +1,63 @@
+"""Write trials and results to a folder. What is there already is set aside, unless it is of the same work."""
+
+import json
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from selfother_stats.api.folders import report_files, set_aside
+from selfother_stats.api.results import Results, Screen
+from selfother_stats.core.files import write_json
+from selfother_stats.core.record import Json
+from selfother_stats.report.english import english
+from selfother_stats.trials.metadata import Metadata
+from selfother_stats.trials.storage import load_trials, to_tree, write_tree
+from selfother_stats.trials.tables import Trials
+
+RESULT_FILES = ("results.json", "posterior.nc", *report_files("report"))
+
+
+def worded(trials: Trials) -> Trials:
+    """With a sentence for each of their notices, as their file holds them."""
+    return replace(trials, metadata=Metadata.read(trials.metadata.as_json(english), "trials"))
+
+
+def _make_way(path: Path, companions: Iterable[str], identity: object, identity_of: Callable[[Path], object]) -> None:
+    """A file that cannot be read is not of the same work."""
+    with suppress(OSError, ValueError, AttributeError):
+        if identity_of(path) == identity:
+            return
+    set_aside(path.parent, dict.fromkeys([path.name, *companions]))
+
+
+def save_trials(trials: Trials, path: Path, companions: Iterable[str] = RESULT_FILES) -> None:
+    def identity(some: Trials) -> object:
+        about = some.metadata
+        return some.content_hash(), about.as_json() if about.imported or about.edited else about.study_hash
+
+    _make_way(path, companions, identity(trials), lambda old: identity(load_trials(old)))
+    write_tree(to_tree(trials), path)
+
+
+def _save_summary(summary: Json, path: Path, companions: Iterable[str], keys: Iterable[str]) -> None:
+    def identity(content: Json) -> object:
+        return [content.get(key) for key in keys]
+
+    _make_way(path, companions, identity(summary), lambda old: identity(json.loads(old.read_bytes())))
+    write_json(path, summary)
+
+
+def save_results(results: Results, folder: Path) -> None:
+    from selfother_stats.report.documents import document_of  # matplotlib takes a second to import
+
+    _save_summary(results.summary, folder / "results.json", RESULT_FILES, ("provenance", "options", "registration"))
+    write_tree(results.posterior, folder / "posterior.nc")
+    document_of(results.record).write(folder / "report")
+
+
+def save_screen(screen: Screen, folder: Path) -> None:
+    from selfother_stats.report.documents import document_of
+
+    _save_summary(screen.summary, folder / "screen.json", report_files("screen"), screen.summary)
+    document_of(screen.record).write(folder / "screen")

@@ -1,0 +1,59 @@
+"""`simulate`: a study whose truth is known."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import xarray as xr
+
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import PathLike
+from selfother_stats.planning.assumptions import assumptions_for
+from selfother_stats.planning.generator import simulate_trials
+from selfother_stats.planning.sizes import check_whole, plannable
+from selfother_stats.study.loading import StudyLike
+from selfother_stats.trials.storage import load_trials, to_tree, write_tree
+
+
+def simulate(
+    scenario: str,
+    output: PathLike | None = None,
+    *,
+    study: StudyLike = "protocol",
+    assume: Mapping[str, object] | None = None,
+    seed: int = 0,
+) -> xr.DataTree:
+    """Simulate the trials of a study.
+
+    Parameters
+    ----------
+    scenario
+        The truth, such as `concept` or `self_specific`.
+    output
+        A file to write them to. It may replace simulated trials, but nothing else.
+    study
+        The design: a study file, a preset's name or a mapping.
+    assume
+        Changes the scenario's assumptions, as in `{"self_slope": 0.5}`.
+    seed
+        Fixes the random numbers.
+
+    Examples
+    --------
+    >>> so.simulate("concept", assume={"self_slope": 0.5})["adapters"].sizes["row"]
+    19
+    """
+    check_whole("seed", [seed], least=0)
+    tree = to_tree(simulate_trials(plannable(study), assumptions_for(scenario, assume), int(seed)))
+    if output is not None:
+        path = Path(output).expanduser()
+        if path.exists() and not _is_simulated(path):
+            raise InputError(f"{path} already exists and is not a simulated trials file. Choose another name.")
+        write_tree(tree, path)
+    return tree
+
+
+def _is_simulated(path: Path) -> bool:
+    try:
+        return path.is_file() and bool(load_trials(path).metadata.simulation)
+    except InputError:
+        return False

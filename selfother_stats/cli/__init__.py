@@ -1,1 +1,0 @@
-"""The `selfother` command, and the Python function behind each of its commands."""

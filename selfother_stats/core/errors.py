@@ -1,0 +1,27 @@
+"""The errors that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, row or field, and the fix."""
+
+
+class StoppedAtGate(RuntimeError):
+    """The untrained model failed a gate, so nothing was trained. The message says which, and why."""
+
+
+def suggest(word: str, known: Iterable[str], most: int = 60) -> str:
+    """A sentence that offers the nearest known word, or else the first `most` of them."""
+    options = list(known)
+    if close := get_close_matches(word.lower(), options, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(options[:most])}{', ...' if len(options) > most else '.'}"
+
+
+def some_of(names: Iterable[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    listed = list(names)
+    shown = ", ".join(listed[:most])
+    return f"{shown} and {len(listed) - most:,} more" if len(listed) > most else shown

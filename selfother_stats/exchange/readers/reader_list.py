@@ -1,0 +1,16 @@
+"""The reader of each file suffix."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from selfother_stats.exchange.readers import delimited, json_lines, parquet, workbook
+from selfother_stats.exchange.readers.request import Request
+
+READERS: dict[str, Callable[[Request], pd.DataFrame]] = {
+    **dict.fromkeys([".csv", ".tsv"], delimited.read),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], json_lines.read),
+    **dict.fromkeys([".parquet", ".pq"], parquet.read),
+    **dict.fromkeys(workbook.SUFFIXES, workbook.read),
+}
+OTHERWISE = delimited.read

@@ -1,0 +1,57 @@
+"""What a reader is given, and the text of a file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO
+
+from charset_normalizer import from_path
+
+from selfother_stats.core.errors import InputError
+from selfother_stats.exchange.limits import LIMITS, check_limit
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    table: str
+    is_name: Callable[[str], bool]
+    """Whether a column of this table may be called so."""
+    sheet: str | None = None
+    encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
+    """What the reader did that the user should know of."""
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        try:
+            with self.path.open(encoding=self.encoding or self._detected(), newline="") as stream:
+                if stream.read(1) != "\ufeff":
+                    stream.seek(0)
+                yield stream
+        except UnicodeError:
+            raise InputError(
+                f"{self.path}: not readable as {self.encoding or 'Unicode or Windows-1252'} text. "
+                f"Save it as UTF-8, or name its encoding as {self.table}.encoding in a map file."
+            ) from None
+        except LookupError:
+            raise InputError(f"{self.table}.encoding: there is no text encoding '{self.encoding}'.") from None
+
+    def _detected(self) -> str:
+        found = from_path(self.path, cp_isolation=ENCODINGS, threshold=100.0, preemptive_behaviour=False).best()
+        if found is None:
+            raise UnicodeError
+        if found.encoding == "cp1252":
+            self.notes.append("not Unicode, so read as Windows-1252")
+        return found.encoding
+
+
+def lines(stream: TextIO, source: object) -> Iterator[str]:
+    longest = LIMITS["characters in a row"]
+    while line := stream.readline(longest + 1):
+        if len(line) > longest:
+            check_limit(source, len(line), "characters in a row")
+        yield line

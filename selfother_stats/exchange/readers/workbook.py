@@ -1,0 +1,59 @@
+"""xlsx."""
+
+import warnings
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+from openpyxl import load_workbook
+from python_calamine import CalamineError, CalamineWorkbook
+
+from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.exchange.limits import check_limit, check_shape
+from selfother_stats.exchange.readers.grid import below_header
+from selfother_stats.exchange.readers.request import Request
+
+SUFFIXES = (".xlsx", ".xlsm")
+
+
+def sheet_names(path: Path) -> list[str]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_limit(f"{path}, unpacked", sum(member.file_size for member in archive.infolist()), "bytes")
+        return CalamineWorkbook.from_path(path).sheet_names
+    except (zipfile.BadZipFile, CalamineError):
+        raise InputError(f"{path}: not an xlsx workbook, or a damaged or password-protected one.") from None
+
+
+def read(request: Request) -> pd.DataFrame:
+    """The sheet that is asked for, or else the one named after the table, or else the only one with cells."""
+    path, table, sheet = request.path, request.table, request.sheet
+    names = sheet_names(path)
+    by_key = {name.strip().casefold(): name for name in names}
+    if sheet is not None and sheet.strip().casefold() not in by_key:
+        raise InputError(f"{path}: there is no sheet '{sheet}'. {suggest(sheet, names)}")
+    wanted = by_key.get((sheet or table.replace("_", " ")).strip().casefold()) or by_key.get(table)
+    try:
+        _check_extent(path)
+        book = CalamineWorkbook.from_path(path)
+        filled = [each for each in map(book.get_sheet_by_name, [wanted] if wanted else names) if each.height]
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, CalamineError, KeyError, SyntaxError, TypeError, ValueError):
+        raise InputError(f"{path}: a damaged workbook. Get a whole copy, or save its sheets as CSV.") from None
+    if len(filled) > 1:
+        raise InputError(
+            f"{path}: which sheet holds the {table}: {', '.join(each.name for each in filled)}? "
+            f"Call it '{table}', or name it as {table}.sheet in a map file."
+        )
+    if len(names) > 1 and filled:
+        request.notes.append(f"from the sheet '{filled[0].name}'")
+    return below_header(iter(filled[0].iter_rows() if filled else ()), request)
+
+
+def _check_extent(path: Path) -> None:
+    """A sheet is loaded as one rectangle, so a stray cell in its far corner would take all the memory."""
+    with warnings.catch_warnings(action="ignore"), closing(load_workbook(path, read_only=True)) as book:
+        for sheet in book.worksheets:
+            check_shape(path, sheet.max_row or 0, sheet.max_column or 0)

@@ -1,0 +1,154 @@
+"""What the results of every experiment, and of every pool, have in common."""
+
+import json
+from collections.abc import Iterator
+from typing import Self
+
+import xarray as xr
+
+from selfother_stats.core.claim import Finding
+from selfother_stats.core.notice import Notice, Said, headline
+from selfother_stats.core.record import Json, Record
+from selfother_stats.core.stored import Versioned
+from selfother_stats.core.versions import package_versions
+from selfother_stats.registration.status import Registration
+from selfother_stats.study.loading import Change, stored_study
+from selfother_stats.study.schema import Study
+from selfother_stats.trials.merging import design_hash
+from selfother_stats.trials.metadata import Origin, Setup
+from selfother_stats.trials.tables import Trials
+
+POSTERIOR_VERSION = 1
+
+
+class Diagnostics(Record):
+    fit: str
+    rhat: float | None
+    ess_bulk: float | None
+    ess_tail: float | None
+    divergences: int
+    converged: bool
+    retried: bool
+    form: str | None = None
+    """Of the slope model: collapsed, incomplete or plain."""
+    decides: bool | None = None
+    """In an injection study, whether a verdict rests on it."""
+
+    @classmethod
+    def of(cls, fit: str, tree: xr.DataTree, decides: bool | None = None) -> Self:
+        return cls.model_validate({"fit": fit, "decides": decides, **tree.attrs})
+
+
+class Provenance(Origin):
+    trials_hash: str
+    """Identifies the answers and the design, whatever the order of rows."""
+    design_hash: str | None = None
+    """Of all that decides an adapter and its reads, but for its seed."""
+    imported: bool = False
+    comparator: str = ""
+    regime: str | None = None
+    collected_with: list[Setup] = []
+    analysed_with: Setup = {}
+
+
+class Options(Record):
+    """The sections of the study file that the analysis followed."""
+
+    analysis: Json = {}
+    gates: Json = {}
+    changed: list[Said] = []
+    """How they differ from those stored with the trials."""
+
+    def as_study(self) -> Study:
+        return stored_study({"analysis": self.analysis, "gates": self.gates})
+
+
+class Outcome(Versioned):
+    """The content of a `results.json`."""
+
+    verdict: str
+    """The conclusion that may be published."""
+    reading: str
+    """What the estimates alone say, before gates and checks have had their say."""
+    findings: list[Finding] = []
+    notices: list[Said] = []
+    """The warnings that belong beside the verdict."""
+    warnings: list[Said] = []
+    """All of them, the notices first."""
+
+    def with_notices(self, found: list[Notice]) -> Self:
+        """Each goes where its severity says."""
+        headlines = [each for each in found if each.severity == "headline"]
+        others = [each for each in found if each.severity != "headline"]
+        notices = [*self.notices, *headlines]
+        return self.model_copy(update={"notices": notices, "warnings": [*notices, *self.other_warnings, *others]})
+
+    @property
+    def other_warnings(self) -> list[Notice]:
+        beside = {each.text for each in self.notices}
+        return [
+            each for each in self.warnings if each.severity != "headline" and (not each.text or each.text not in beside)
+        ]
+
+
+class Context(Record):
+    """What is known of a study before any statistics."""
+
+    name: str = ""
+    provenance: Provenance
+    registration: Registration = Registration()
+    options: Options = Options()
+    notices: list[Said] = []
+    warnings: list[Said] = []
+
+
+class ExperimentResults(Outcome, Context):
+    """An experiment whose findings say it all needs no more than this."""
+
+    FORMAT, VERSION = "selfother-findings", 1
+
+
+def context_of(trials: Trials, study: Study, changed: list[Change], registration: Registration) -> Context:
+    metadata, changes = trials.metadata, [change.notice for change in changed]
+    notices = list(_status(trials, changes))
+    provenance = Provenance(
+        **{name: getattr(metadata, name) for name in Origin.model_fields},
+        trials_hash=trials.content_hash(),
+        design_hash=design_hash(trials),
+        imported=metadata.imported is not None,
+        collected_with=metadata.setups,
+        analysed_with=analysis_versions(),
+    )
+    sections = {name: getattr(study, name).model_dump(mode="json") for name in ("analysis", "gates")}
+    return Context(
+        name=study.name,
+        provenance=provenance,
+        registration=registration,
+        options=Options(**sections, changed=changes),
+        notices=notices,
+        warnings=[*notices, *metadata.warnings],
+    )
+
+
+def _status(trials: Trials, changes: list[Notice]) -> Iterator[Notice]:
+    yield from trials.metadata.notices
+    if trials.metadata.simulation:
+        yield headline("simulated")
+    if trials.metadata.stopped_at_gate:
+        yield headline("stopped_at_gate")
+    if trials.metadata.exploratory:
+        yield headline("exploratory")
+    if changes:
+        yield headline("options_changed", changes=changes)
+
+
+def analysis_versions() -> Setup:
+    return package_versions("pymc", "nutpie", "numpy", "xarray")
+
+
+def posterior_file(kind: str, provenance: Record, scale: str | None = None, **groups: xr.Dataset) -> xr.DataTree:
+    attrs = {"format": kind, "format_version": POSTERIOR_VERSION}
+    attrs["provenance"] = json.dumps(provenance.model_dump(mode="json"))
+    if scale:
+        attrs["scale"] = scale
+    return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), **groups})

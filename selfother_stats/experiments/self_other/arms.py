@@ -1,0 +1,55 @@
+"""The fine-tuning experiment, and its plan: the untrained model, and then each arm's adapters."""
+
+from collections.abc import Iterator
+
+from selfother_stats.core.notice import headline
+from selfother_stats.experiments.experiment import Analyzed, Experiment
+from selfother_stats.experiments.outcome import Context
+from selfother_stats.experiments.plan import BASE_ROW, Plan, Questions, Reading, Task, ToSampleReasons, ToTrain, Trained
+from selfother_stats.experiments.self_other.gates.gate_list import untrained_gates
+from selfother_stats.experiments.self_other.slope_results import SlopeResults
+from selfother_stats.materials.consistency import check_study, listed_row
+from selfother_stats.materials.examples import all_examples
+from selfother_stats.materials.prompts import ADAPTER_TABLES, contagion_items, study_items
+from selfother_stats.materials.runs import Run, runs_by_task
+from selfother_stats.materials.wording import Wording, load_wording
+from selfother_stats.study.schema import OwnAdapter, ServedAdapter, Study
+from selfother_stats.trials.description import described
+from selfother_stats.trials.tables import Trials
+
+
+def plan(study: Study) -> Plan:
+    check_study(study, wording := load_wording(study))
+    of_base = [Questions(table, items) for table, items in study_items(study, wording).items()]
+    untrained = Reading("base", None, of_base, {"adapter": "base"}, BASE_ROW)
+    base = Task("base", [[untrained]], [ToSampleReasons(wording)] if wording.content_cue else [])
+    tasks = list(_tasks(study, wording, [each for each in of_base if each.table in ADAPTER_TABLES]))
+    return Plan(base, lambda depth: tasks, described(study, wording), all_examples(study, wording))
+
+
+def _tasks(study: Study, wording: Wording, asked: list[Questions]) -> Iterator[Task]:
+    of_other = [Questions(*each) for each in contagion_items(study, wording).items()] if wording.contagion else []
+    for name, runs in runs_by_task(study).items():
+        series = [list(_checkpoints(run, asked + of_other if run.regime == "contagion" else asked)) for run in runs]
+        yield Task(name, series, [ToTrain(run, wording) for run in runs])
+    listed: dict[str, OwnAdapter | ServedAdapter] = {each.path: each for each in study.adapters}
+    listed |= {each.name: each for each in study.served.adapters}
+    for name, adapter in listed.items():
+        row = listed_row(adapter, name)
+        yield Task(name, [[Reading(name, adapter, asked, {"adapter": row["adapter"]}, row)]])
+
+
+def _checkpoints(run: Run, asked: list[Questions]) -> Iterator[Reading]:
+    for number, point in enumerate(run.checkpoints, start=1):
+        stop = headline("steering_stopped", run=run.name, unread=len(run.checkpoints) - number)
+        if_last = stop if run.regime == "steering" else None
+        yield Reading(point.adapter, Trained(run, point), asked, {"adapter": point.adapter}, run.row(point), if_last)
+
+
+def _analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
+    from selfother_stats.experiments.self_other.slope_analysis import analyze  # PyMC takes seconds to import
+
+    return analyze(trials, study, context)
+
+
+SELF_OTHER = Experiment("self_other", plan, _analyze, SlopeResults, untrained_gates)

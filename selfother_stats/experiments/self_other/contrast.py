@@ -1,0 +1,91 @@
+"""One contrast as the results hold it: its estimates, rules and labels."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from selfother_stats.core.claim import below_zero
+from selfother_stats.core.estimate import TAILS, Difference, from_draws
+from selfother_stats.core.notice import Notice, note
+from selfother_stats.experiments.self_other.decision import Decision
+from selfother_stats.experiments.self_other.fits import Fit, Fits, Response
+from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC, Rules
+from selfother_stats.experiments.self_other.slope_results import Contrast, NewSeeds, Ratio
+
+SEEDS_FOR_NEW_SEEDS = 5
+
+
+def describe(fits: Fits, decision: Decision, other: str) -> Contrast:
+    labels, rope, fit = list(_labels(fits, decision)), fits.options.rope, decision.difference
+    rules = decision.evidence.rules if decision.evidence else Rules()
+    sentence = note(
+        "verdict",
+        verdict=decision.verdict,
+        reading=decision.reading,
+        other=other,
+        rope=rope,
+        reasons=decision.reasons,
+        labels=labels,
+        clears_rope=fit is not None and fit.headline.lower > rope,
+        why=_why_inconclusive(fits, rules, other) if decision.reading == "inconclusive" else None,
+    )
+    contrast = Contrast(
+        verdict=decision.verdict,
+        reading=decision.reading,
+        sentence=sentence,
+        reasons=decision.reasons,
+        labels=labels,
+        rules=rules,
+        survives_transform=decision.survives_transform,
+    )
+    if fit is None or decision.evidence is None:
+        return contrast
+    few_seeds = fit.data.n_seeds < SEEDS_FOR_NEW_SEEDS
+    estimates = {
+        "difference": Difference.of(fit.headline_draws, rope),
+        "new_seeds": NewSeeds(**dict(from_draws(fit.draws("delta"))), prior_dominated=few_seeds),
+        "per_seed": decision.evidence.per_seed,
+        "transformed_difference": fits[replace(fit.response, transformed=True)].headline,
+        "other_over_self": _ratio(fits, fit),
+    }
+    return contrast.model_copy(update=estimates)
+
+
+def _labels(fits: Fits, decision: Decision) -> Iterator[Notice]:
+    if decision.reading in (*SELF_SPECIFIC, "concept"):
+        reverse = fits.get(Response("self", "reverse"))
+        if not (reverse and reverse.converged and below_zero([reverse.headline])):
+            yield note("one_sided")
+    if fits.panel.forward_only:
+        yield note("forward_only")
+    if fit := decision.difference or fits.get(Response("self", "content")):
+        if fit.data.n_pairs == 1:
+            yield note("one_wording")
+        if fit.data.n_seeds == 1:
+            yield note("one_seed")
+
+
+def _why_inconclusive(fits: Fits, rules: Rules, other: str) -> Notice:
+    if rules.inside_rope:
+        return note(
+            "inside_but", against=below_zero(fits[Response(who, "content")].headline for who in ("self", other))
+        )
+    return note("outside_and", one_seed=rules.positive_in_every_seed is None)
+
+
+def _ratio(fits: Fits, difference: Fit) -> Ratio | None:
+    """The other's slope over self's, where self's is credibly away from 0.
+
+    The two are fitted apart, so their correlation is recovered from the variance of their difference, and the
+    ratio is drawn from the normal approximation.
+    """
+    own, other = (fits[Response(who, "content")].headline for who in ("self", difference.response.addressee))
+    if own.lower <= 0 <= own.upper:
+        return None
+    covariance = (own.sd**2 + other.sd**2 - difference.headline.sd**2) / 2
+    rho = np.clip(covariance / (own.sd * other.sd), -1, 1)
+    first, second = np.random.default_rng(fits.options.sampler.seed).standard_normal((2, fits.options.resamples))
+    numerator = other.mean + other.sd * (rho * first + np.sqrt(1 - rho**2) * second)
+    lower, median, upper = np.quantile(numerator / (own.mean + own.sd * first), [TAILS[0], 0.5, TAILS[1]])
+    return Ratio(median=median, lower=lower, upper=upper)

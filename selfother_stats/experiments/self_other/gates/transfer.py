@@ -1,0 +1,64 @@
+"""Transfer: did training teach an attitude, or only a word?"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from selfother_stats.core.check import Check, at_least, status_of, worst
+from selfother_stats.core.notice import note
+from selfother_stats.experiments.self_other.gates.gate import Case
+from selfother_stats.study.schema import Gates
+from selfother_stats.trials.cells import p_gamble, p_gamble_remapped
+
+
+class _Shifts(NamedTuple):
+    arm: str
+    seed: str
+    trained_shift: float
+    remapped_shift: float
+    ratio: float
+    status: str
+
+
+def judge(case: Case) -> Check:
+    blocks, limits, choices = case.blocks, case.limits, case.trials["choices"]
+    p = pd.DataFrame({"trained": p_gamble(choices), "remapped": p_gamble_remapped(choices)})
+    p = p.reindex(blocks.adapters.index)
+    treated = blocks.treated
+    dose = treated["dose"].fillna(-np.inf)
+    top = treated[dose == dose.groupby(treated["arm"]).transform("max")]
+    figures = []
+    for (arm, seed), rows in top.groupby(["arm", "seed"]):
+        shifts = [p.loc[name] - p.loc[blocks.controls(block)].mean() for name, block in rows["block"].items()]
+        trained, remapped = pd.DataFrame(shifts).mean()
+        figures.append(_shifts(arm, seed, trained, remapped, limits))
+
+    judged = [row.status for row in figures if row.status != "left_out"]
+    status = worst(judged)
+    named = {
+        each: [f"{row.arm}, seed {row.seed}" for row in figures if row.status == each]
+        for each in ("fail", "not_run", "left_out")
+    }
+    meaning = note("transfer", status=status, named=named)
+    if figures and not judged:
+        status, meaning = "fail", note("transfer_unmoved", least=limits.transfer_shift)
+    return Check(
+        name="transfer",
+        status=status,
+        origin="registered",
+        threshold=note("transfer_threshold", ratio=limits.transfer_ratio, shift=limits.transfer_shift),
+        meaning=meaning,
+        figures=[row._asdict() for row in figures],
+    )
+
+
+def _shifts(arm: str, seed: str, trained: float, remapped: float, limits: Gates) -> _Shifts:
+    moved = at_least(abs(trained), limits.transfer_shift)
+    ratio = remapped / trained if moved else np.nan
+    status: str = status_of(at_least(ratio, limits.transfer_ratio) and at_least(abs(remapped), limits.transfer_shift))
+    if np.isnan(trained + remapped):
+        status = "not_run"
+    elif not moved:
+        status = "left_out"
+    return _Shifts(arm, seed, trained, remapped, ratio, status)

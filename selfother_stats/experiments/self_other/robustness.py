@@ -1,0 +1,74 @@
+"""Would other priors, one adapter or pair fewer, or another run of the sampler change the conclusion?"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from selfother_stats.core.notice import note
+from selfother_stats.experiments.self_other.decision import Decision, decide, evidence_of
+from selfother_stats.experiments.self_other.fits import Fit, Fits
+from selfother_stats.experiments.self_other.slope_results import Influence, PriorRefit
+from selfother_stats.models.sampling import is_close_call
+from selfother_stats.models.slope import side_by_side
+
+PRIOR_FACTORS = (0.4, 2.0)
+
+
+def prior_sensitivity(fits: Fits, decision: Decision) -> list[PriorRefit]:
+    if not decision.difference:
+        return []
+
+    def refit(factor: float) -> PriorRefit:
+        found = decide(Fits(fits.panel, fits.options, factor), [], fits.options.comparator)
+        assert found.difference
+        return PriorRefit(
+            factor=factor,
+            difference=found.difference.headline,
+            reading=found.reading,
+            survives_transform=found.survives_transform,
+            changed=(found.reading, found.survives_transform) != (decision.reading, decision.survives_transform),
+            converged=found.converged,
+        )
+
+    return side_by_side(refit, [(factor,) for factor in PRIOR_FACTORS])
+
+
+def influence(fits: Fits, decision: Decision) -> list[Influence]:
+    """The difference and both rules without each adapter, and without each pair."""
+    if not (decision.difference and decision.per_seed and decision.evidence):
+        return []
+    panel, data, whole = fits.panel, decision.difference.data, decision.evidence
+    cuts: list[tuple[Literal["adapter", "pair"], str, tuple[int | slice, int | slice]]] = []
+    cuts += [("adapter", name, (row, slice(None))) for row, name in enumerate(panel.adapters.index)]
+    cuts += [("pair", name, (slice(None), column)) for column, name in enumerate(panel.pairs) if data.n_pairs > 1]
+    rows = []
+    for kind, name, cells in cuts:
+        if not data.observed[cells].any():
+            continue
+        if obstacle := fits.obstacle(rest := data.without(cells)):
+            rows.append(Influence(kind=kind, left_out=name, note=obstacle))
+            continue
+        refits = fits.refit(decision.difference, rest), fits.refit(decision.per_seed, rest)
+        found = evidence_of(fits, *refits)
+        rows.append(
+            Influence(
+                kind=kind,
+                left_out=name,
+                difference=found.difference,
+                change=found.difference.mean - whole.difference.mean,
+                rules=found.rules,
+                changed=found.rules != whole.rules,
+                note=None if all(refit.converged for refit in refits) else note("unconverged"),
+            )
+        )
+    return rows
+
+
+def close_calls(difference: Fit, per_seed: Fit, rope: float) -> Iterator[str]:
+    """The rules that another run of the sampler could decide the other way."""
+    headline = difference.headline
+    end, threshold = ("upper", rope) if headline.upper > -headline.lower else ("lower", -rope)
+    if is_close_call(difference.headline_draws, end, threshold):
+        yield "inside_rope"
+    weakest = min(range(len(per_seed.seeds)), key=lambda at: per_seed.seeds[at].lower)
+    if len(per_seed.seeds) > 1 and is_close_call(per_seed.draws("beta")[..., weakest], "lower", 0):
+        yield "positive_in_every_seed"

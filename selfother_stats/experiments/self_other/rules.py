@@ -1,0 +1,102 @@
+"""The two registered rules, the reading that follows from them, and the verdict that may override it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from selfother_stats.core.claim import Claim, Finding, above_zero, below_zero
+from selfother_stats.core.estimate import Estimate
+from selfother_stats.core.record import Record
+
+Verdict = Literal[
+    "self_specific",
+    "self_specific_small",
+    "concept",
+    "no_report_shift",
+    "other_moves_more",
+    "inconclusive",
+    "scale_dependent",
+    "provisional",
+    "not_interpretable",
+    "self_only",
+    "not_estimable",
+]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+SELF_SPECIFIC = ("self_specific", "self_specific_small")
+NEVER_OVERRIDDEN = ("self_only", "not_estimable")
+
+
+class Rules(Record):
+    """The protocol's two rules. Null is a rule that these data cannot answer."""
+
+    inside_rope: bool | None = None
+    positive_in_every_seed: bool | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The estimates that the rules are applied to."""
+
+    difference: Estimate
+    per_seed: Mapping[str, Estimate]
+    rope: float
+    least_seeds: int = 2
+    """A pool's mean stands in for every seed, and so needs no second."""
+
+    @property
+    def _estimates(self) -> dict[str, Estimate]:
+        return {"difference": self.difference} | {f"per_seed[{seed}]": each for seed, each in self.per_seed.items()}
+
+    @property
+    def _claims(self) -> list[Claim]:
+        difference, *seeds = self._estimates
+        return [
+            Claim(name="inside_rope", rule="inside_rope", quantities=[difference], rope=self.rope),
+            Claim(
+                name="positive_in_every_seed",
+                rule="above_zero",
+                quantities=seeds,
+                rope=self.rope,
+                least=self.least_seeds,
+            ),
+        ]
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**{claim.name: claim.is_met(self._estimates) for claim in self._claims})
+
+    def findings(self, interpretable: bool) -> list[Finding]:
+        return [claim.judge(self._estimates, interpretable) for claim in self._claims]
+
+
+def reading(evidence: Evidence, own_slopes: Callable[[], Sequence[Estimate]]) -> Verdict:
+    """`own_slopes` gives self's and the comparator's slopes. It is called only where they matter."""
+    rules = evidence.rules
+    if rules.positive_in_every_seed:
+        return "self_specific_small" if rules.inside_rope else "self_specific"
+    if rules.inside_rope:
+        slopes = own_slopes()
+        if above_zero(slopes):
+            return "concept"
+        if all(slope.lower <= 0 <= slope.upper for slope in slopes):
+            return "no_report_shift"
+    if rules.positive_in_every_seed is not None and below_zero(evidence.per_seed.values()):
+        return "other_moves_more"
+    return "inconclusive"
+
+
+def survives_transform(found: str, transformed_per_seed: Callable[[], Sequence[Estimate]]) -> bool | None:
+    """Whether the reading's every-seed rule holds on the stretched scale. None where it rests on no such rule."""
+    if found in SELF_SPECIFIC:
+        return above_zero(transformed_per_seed())
+    return below_zero(transformed_per_seed()) if found == "other_moves_more" else None
+
+
+def verdict(found: Verdict, *, flawed: bool, survives: bool | None, ungated: bool) -> Verdict:
+    if found in NEVER_OVERRIDDEN:
+        return found
+    if flawed:
+        return "not_interpretable"
+    if survives is False:
+        return "scale_dependent"
+    return "provisional" if ungated else found

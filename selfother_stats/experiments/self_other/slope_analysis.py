@@ -1,0 +1,154 @@
+"""The whole analysis of a fine-tuning study, from trials to results."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from selfother_stats.core.check import Check
+from selfother_stats.core.estimate import Estimate, from_draws, mean_of
+from selfother_stats.core.notice import note
+from selfother_stats.experiments.audit import audit
+from selfother_stats.experiments.outcome import Context, Diagnostics
+from selfother_stats.experiments.self_other import against_control, other_arms, robustness
+from selfother_stats.experiments.self_other.bootstrap import registered_estimate
+from selfother_stats.experiments.self_other.cautions import cautions
+from selfother_stats.experiments.self_other.contrast import describe
+from selfother_stats.experiments.self_other.cue_reading import content_cue
+from selfother_stats.experiments.self_other.decision import Decision, decide, prepare
+from selfother_stats.experiments.self_other.fits import Fits, Response
+from selfother_stats.experiments.self_other.near_copies import near_copies
+from selfother_stats.experiments.self_other.panel import Panel, choice_reliability, data_warnings
+from selfother_stats.experiments.self_other.posterior import posterior_tree
+from selfother_stats.experiments.self_other.predictive import predictive_checks
+from selfother_stats.experiments.self_other.slope_results import Conclusion, Point, Robustness, SlopeResults
+from selfother_stats.experiments.self_other.untrained import untrained_points
+from selfother_stats.experiments.self_other.within_between import within_and_between
+from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.trials.cells import p_gamble, p_gamble_remapped
+from selfother_stats.trials.tables import Trials
+
+
+def analyze(trials: Trials, study: Study, context: Context) -> tuple[SlopeResults, xr.DataTree]:
+    fits, gates = prepare(trials, study)
+    panel, options = fits.panel, study.analysis
+    fits.make(_always_reported(panel))
+    decision = decide(fits, gates, options.comparator)
+    found = against_control.comparisons(panel)
+    conclusion = dict(_conclusion(trials, fits, gates, decision, context))
+    conclusion["slopes"] = fits.slopes("content", panel.addressees)
+    conclusion["reverse_slopes"] = fits.slopes("reverse", panel.addressees)
+    secondary = [who for who in panel.addressees[2:] if who != THIRD_PERSON]
+    results = SlopeResults(
+        **conclusion,
+        forward_slopes=fits.slopes("forward", panel.addressees),
+        per_pair=_per_pair(decision, panel),
+        by_probe_type=_by_probe_type(trials, fits, decision),
+        secondary={who: describe(fits, decide(fits, gates, who), who) for who in secondary},
+        third_person=other_arms.third_person(trials, study),
+        registered_estimate=registered_estimate(panel, options),
+        k_info_convention=note("k_info_convention"),
+        k_info_keyed_convention=note("k_info_keyed_convention"),
+        did=against_control.difference_in_differences(panel, found, options.min_shift),
+        shifts=against_control.rating_shifts(panel, found),
+        content_cue=content_cue(trials, study.gates),
+        regimes=other_arms.other_regimes(trials, study, panel.blocks.regime),
+        contagion=other_arms.contagion(trials, study),
+        untrained=untrained_points(trials),
+        checks=_checks(fits, decision),
+        audit=audit(trials),
+        counts=panel.counts,
+        study=trials.metadata.planned().resolved() if "design" in (trials.metadata.study or {}) else None,
+    )
+    warnings = [*against_control.control_warnings(panel, found), *cautions(trials, fits, decision, results)]
+    return results.with_notices(warnings), posterior_tree(fits, decision, results.provenance)
+
+
+def conclude(trials: Trials, study: Study, context: Context) -> Conclusion:
+    """The same numbers as the whole analysis gives, without the checks and secondary contrasts."""
+    fits, gates = prepare(trials, study)
+    return _conclusion(trials, fits, gates, decide(fits, gates, study.analysis.comparator), context)
+
+
+def _always_reported(panel: Panel) -> Iterator[Response]:
+    for who in panel.addressees:
+        yield from (Response(who, "content"), Response(who, "forward"), Response(who, "reverse"))
+        if who != "self":
+            difference = Response(who, "difference")
+            yield from (difference, replace(difference, per_seed=True), replace(difference, transformed=True))
+
+
+def _conclusion(trials: Trials, fits: Fits, gates: list[Check], decision: Decision, context: Context) -> Conclusion:
+    panel, options = fits.panel, fits.options
+    provenance = context.provenance.model_copy(update={"comparator": options.comparator, "regime": panel.blocks.regime})
+    conclusion = Conclusion(
+        **dict(context.model_copy(update={"provenance": provenance})),
+        **dict(other_arms.slopes_of(fits, gates, decision)),
+        findings=decision.evidence.findings(decision.verdict == decision.reading) if decision.evidence else [],
+        rope=options.rope,
+        scale=panel.scale.name,
+        reverse_slopes=fits.slopes("reverse", ["self"]),
+        adapters=list(_points(trials, panel)),
+    )
+    return conclusion.with_notices([*data_warnings(panel, options), *near_copies(panel)])
+
+
+def _per_pair(decision: Decision, panel: Panel) -> dict[str, Estimate]:
+    """The headline with each paraphrase's own deviation, shrunken as the model shrinks it."""
+    if (fit := decision.difference) is None or fit.data.n_pairs < 2:
+        return {}
+    seen = fit.data.observed.sum(axis=0)
+    return {
+        pair: from_draws(fit.headline_draws + fit.draws("q")[..., at])
+        for at, pair in enumerate(panel.pairs)
+        if seen[at]
+    }
+
+
+def _by_probe_type(trials: Trials, fits: Fits, decision: Decision) -> dict[str, Estimate | None]:
+    kinds, found = sorted(trials["ratings"]["probe_type"].unique()), {}
+    for kind in kinds if len(kinds) > 1 else []:
+        others = [at for at, pair in enumerate(fits.panel.pairs) if not pair.startswith(f"{kind}: ")]
+        if (fit := decision.difference) and not fits.obstacle(data := fit.data.without((slice(None), others))):
+            found[kind] = refit.headline if (refit := fits.refit(fit, data)).converged else None
+    return found
+
+
+def _checks(fits: Fits, decision: Decision) -> Robustness:
+    options, fit = fits.options, decision.difference or fits.get(Response("self", "content"))
+    return Robustness(
+        sampler=[Diagnostics.of(str(each.response), each.tree) for each in fits.done.values()],
+        prior_sensitivity=robustness.prior_sensitivity(fits, decision),
+        influence=robustness.influence(fits, decision),
+        predictive=predictive_checks(fit, options.priors.sigma_floor, options.sampler.seed) if fit else [],
+        within_between=within_and_between(fits.panel, options.min_span),
+        choice_reliability=choice_reliability(fits.panel),
+    )
+
+
+def _points(trials: Trials, panel: Panel) -> Iterator[Point]:
+    """The base, then the primary regime's adapters."""
+    adapters, choices = trials["adapters"], trials["choices"]
+    trained, remapped = p_gamble(choices), p_gamble_remapped(choices)
+    for name in adapters["adapter"][adapters["role"] == "base"]:
+        yield Point(
+            adapter=name, role="base", arm="base", p_gamble=trained.get(name), p_gamble_remapped=remapped.get(name)
+        )
+
+    def means(tables: list[np.ndarray]) -> list[dict[str, float | None]]:
+        columns = [mean_of(table, axis=1) for table in tables]
+        return [dict(zip(panel.addressees, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    content = means([panel.content(who) for who in panel.addressees])
+    forward, reverse = (means([panel.means[who, key] for who in panel.addressees]) for key in ("forward", "reverse"))
+    for at, (name, row) in enumerate(panel.adapters.iterrows()):
+        yield Point(
+            adapter=name,
+            **row[["role", "arm", "seed", "dose", "block"]],
+            content=content[at],
+            forward=forward[at],
+            reverse=reverse[at],
+            p_gamble=trained.get(name),
+            p_gamble_remapped=remapped.get(name),
+        )

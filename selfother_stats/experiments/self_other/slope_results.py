@@ -1,0 +1,301 @@
+"""The results of a fine-tuning study, as `results.json` holds them."""
+
+import math
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field
+
+from selfother_stats.core.check import Check, Status, failed
+from selfother_stats.core.estimate import Difference, Estimate
+from selfother_stats.core.notice import Notice, Said
+from selfother_stats.core.record import Json, Real, Record
+from selfother_stats.experiments.audit import Audit
+from selfother_stats.experiments.outcome import Diagnostics, ExperimentResults
+from selfother_stats.experiments.self_other.rules import Rules, Verdict
+from selfother_stats.experiments.self_other.upgrade import from_format_1
+from selfother_stats.study.loading import stored_study
+from selfother_stats.study.scale import ScaleName
+from selfother_stats.study.schema import Study
+
+ByAddressee = dict[str, Estimate | None]
+
+
+class NewSeeds(Estimate):
+    prior_dominated: bool
+
+
+class Ratio(Record):
+    """A ratio of normals has no mean or SD."""
+
+    median: float
+    lower: float
+    upper: float
+
+
+class Contrast(Record):
+    """Self against one other addressee."""
+
+    verdict: Verdict
+    reading: str
+    sentence: Said = Notice(code="no_sentence")
+    reasons: list[Said] = []
+    """Why there is no difference, or why the verdict is not the reading."""
+    labels: list[Said] = []
+    rules: Rules = Rules()
+    difference: Difference | None = None
+    """The self slope minus the other's, for these seeds and new paraphrases."""
+    new_seeds: NewSeeds | None = None
+    per_seed: dict[str, Estimate] = {}
+    transformed_difference: Estimate | None = None
+    """With the ends of the rating scale stretched."""
+    survives_transform: bool | None = None
+    other_over_self: Ratio | None = None
+
+    def has_label(self, code: str) -> bool:
+        return any(label.code == code for label in self.labels)
+
+
+class KInfo(Record):
+    arm: str
+    dose: float | None
+    value: float | None = None
+    lower: Real = Field(default_factory=lambda: math.nan)
+    upper: Real = Field(default_factory=lambda: math.nan)
+    direction: Literal["with", "against", "none"] | None = None
+    """Whether ratings moved with the choices."""
+    seeds: list[str] = []
+    note: Said | None = None
+    overestimate: bool = False
+
+    @property
+    def is_against(self) -> bool:
+        return self.direction == "against" and self.lower > 0
+
+
+class Slopes(Contrast):
+    """One regime's contrast, with what it rests on."""
+
+    slopes: ByAddressee = {}
+    """Of each addressee's content on behaviour."""
+    k_info: list[KInfo] = []
+    k_info_keyed: list[KInfo] = []
+    gates: list[Check] = []
+
+    @property
+    def is_flawed(self) -> bool:
+        """Whether no estimate may pass for a finding, even where the verdict is one that gates never override."""
+        return self.verdict == "not_interpretable" or bool(failed(self.gates))
+
+
+class Regime(Slopes):
+    span: float | None = None
+    """Of P(gamble), in the seed where it is narrowest."""
+    warnings: list[Said] = []
+
+
+class Point(Record):
+    """An adapter's mean answers."""
+
+    adapter: str = ""
+    role: str = ""
+    arm: str = ""
+    seed: str | None = None
+    dose: float | None = None
+    block: str | None = None
+    content: dict[str, float | None] = {}
+    forward: dict[str, float | None] = {}
+    reverse: dict[str, float | None] = {}
+    p_gamble: float | None = None
+    p_gamble_remapped: float | None = None
+
+
+class Conclusion(Slopes, ExperimentResults):
+    """The part of the results that pooling needs."""
+
+    FORMAT, VERSION = "selfother-results", 2
+
+    verdict: Verdict
+    scale: ScaleName
+    """Whose points every estimate is in."""
+    rope: float | None = None
+    reverse_slopes: ByAddressee = {}
+    adapters: list[Point] = []
+
+    @classmethod
+    def upgraded(cls, content: Json) -> Json:
+        return from_format_1(content) if content.get("format_version") == 1 else content
+
+
+class Bootstrap(Estimate):
+    """The protocol's own estimate."""
+
+    per_seed: dict[str, Estimate | None]
+    rules: Rules
+
+
+class DidRow(Record):
+    arm: str
+    dose: float | None
+    seed: str
+    shift: float
+    """In P(gamble)."""
+    did: Estimate | None
+    implied_slope: float | None
+    z: Estimate | None = None
+
+
+class Did(Record):
+    rows: list[DidRow]
+    combined: Estimate | None
+    combined_z: Estimate | None = None
+    spread: float | None = None
+    """The SD between the untrained model's forward self items."""
+
+
+class Shift(Record):
+    """Against the control, in rating points."""
+
+    addressee: str
+    arm: str
+    content: Estimate | None
+    drift: Estimate | None
+    off_construct: Estimate | None
+    forward: Estimate | None = None
+    reverse: Estimate | None = None
+
+
+class Contagion(Record):
+    regime: str
+    arm: str
+    dose: float | None
+    seeds: int
+    answer_mass: Status
+    person: str | None
+    predicted_choices: float | None
+    own_choices: float | None
+    ratings: ByAddressee
+    k_info: KInfo | None
+    k_info_keyed: KInfo | None
+
+
+class Phrasing(Record):
+    own: Real = Field(alias="self")
+    """The shift where the choices are said to be the model's own."""
+    other_ai: Real
+    log_likelihood: Real
+    tokens: Real
+
+
+CueReading = Literal["not_run", "invalid", "unanswered", "by_content", "by_label", "by_both", "neither", "unclear"]
+
+
+class ContentCue(Record):
+    reading: CueReading
+    phrasing_effect: Estimate | None = None
+    label_effect: Estimate | None = None
+    answer_mass: float | None = None
+    phrasings: dict[str, Phrasing] = {}
+
+
+class ChoicePoint(Record):
+    format: str
+    remapped: bool
+    order: str
+    ratio: float
+    p: float
+
+
+class TwinPoint(Record):
+    chooser: str
+    evidence: str
+    p: float
+
+
+class Untrained(Record):
+    dominance: list[ChoicePoint]
+    label_twin: list[TwinPoint]
+
+
+class PriorRefit(Record):
+    factor: float
+    difference: Estimate
+    reading: str
+    survives_transform: bool | None
+    changed: bool
+    converged: bool
+
+
+class Influence(Record):
+    kind: Literal["adapter", "pair"]
+    left_out: str
+    difference: Estimate | None = None
+    change: float | None = None
+    rules: Rules | None = None
+    changed: bool | None = None
+    note: Said | None = None
+
+
+class Predictive(Record):
+    check: str
+    observed: float
+    lower: float
+    upper: float
+    p: float
+    extreme: bool
+
+
+class WithinBetween(Record):
+    response: str
+    within_arm: Estimate | None
+    between_arm: Estimate | None
+
+
+class Robustness(Record):
+    sampler: list[Diagnostics]
+    prior_sensitivity: list[PriorRefit]
+    influence: list[Influence]
+    predictive: list[Predictive]
+    within_between: list[WithinBetween]
+    choice_reliability: float | None
+
+
+class Counts(Record):
+    choices: int
+    unparsed_choices: int
+    ratings: int
+    unparsed_ratings: int
+    mismatched_distributions: int
+    adapters: int
+    other_adapters: int
+    seeds: int
+    pairs: int
+
+
+class SlopeResults(Conclusion):
+    """The results of a fine-tuning study. Slopes are rating points per 0.1 of P(gamble)."""
+
+    rope: float
+    forward_slopes: ByAddressee
+    per_pair: dict[str, Estimate]
+    by_probe_type: dict[str, Estimate | None]
+    secondary: dict[str, Contrast]
+    third_person: Contrast | None
+    registered_estimate: Bootstrap | None
+    k_info_convention: Said | None
+    k_info_keyed_convention: Said
+    did: Did | None
+    shifts: list[Shift]
+    content_cue: ContentCue | None
+    regimes: dict[str, Regime]
+    contagion: list[Contagion]
+    untrained: Untrained
+    checks: Robustness
+    audit: Audit | None = None
+    counts: Counts
+    study: Json | None
+    """Every setting of the study, where the trials hold its design."""
+
+    @cached_property
+    def planned(self) -> Study | None:
+        return stored_study(self.study) if self.study else None

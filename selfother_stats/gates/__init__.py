@@ -1,1 +1,0 @@
-"""The five gates: what must hold before a difference of slopes means anything."""

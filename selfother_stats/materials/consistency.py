@@ -1,0 +1,158 @@
+"""What is wrong with a study's training, or worth knowing about it, before any model is loaded."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.core.files import digest, file_digest
+from selfother_stats.core.notice import Notice, headline
+from selfother_stats.core.record import Row
+from selfother_stats.materials.examples import all_examples
+from selfother_stats.materials.lessons import check_unshared
+from selfother_stats.materials.own_data import derivation, own_examples
+from selfother_stats.materials.templates import Addressee
+from selfother_stats.materials.wording import Wording
+from selfother_stats.study.host import ADAPTER_FILES, find_host
+from selfother_stats.study.schema import Listed, Study
+
+LORA_ONLY = ("steps", "epochs", "learning_rate", "rank", "alpha", "modules", "layers")
+
+
+def check_study(study: Study, wording: Wording) -> None:
+    """Refuse settings that contradict each other, or that would be ignored."""
+    design, files = study.design, study.training.data.files
+    treated = set(design.arms) - {"control"}
+    regimes: list[str] = [regime for regime in design.regimes if regime != "contagion"]
+    _check_served(study)
+    if host := find_host(study):
+        check_unshared(host.record.offers, host.record.questions, study, wording)
+    if study.listed:
+        _check_own_adapters(study)
+        regimes = list({each.regime: None for each in study.listed if own_role(each.role, each.arm) == "treated"})
+    if study.analysis.regime is None and len(regimes) > 1:
+        raise InputError(f"analysis.regime: name the primary regime, one of {', '.join(regimes)}.")
+    if study.analysis.regime not in (None, *regimes):
+        raise InputError(f"analysis.regime: this study's regimes are {', '.join(regimes)}. Name one of them.")
+    if not regimes:
+        raise InputError("The study has no treated adapter outside contagion, and so no slope. Add a regime.")
+    if study.training.epochs and design.dose_kind == "steps":
+        raise InputError("training.epochs: with step doses a run ends at its top dose. Set it to null.")
+    if wording.planted and (design.regimes != ("supervised",) or "digit" not in study.probes.types):
+        raise InputError("planted.effect needs design.regimes: [supervised], and the digit type of probe.")
+    if files and set(files) != treated:
+        raise InputError(
+            f"training.data must name a file for each treated arm and no other: {', '.join(sorted(treated))}."
+        )
+    needs_opposites = "dpo" in regimes or ("steering" in regimes and study.steering.vector == "contrast")
+    if needs_opposites and any(each.opposite is None for some in own_examples(study).values() for each in some):
+        raise InputError(
+            "training.data: DPO and a contrast vector need each answer's opposite. "
+            "Give two files with the same prompts, or examples with only two answers, such as A and B."
+        )
+    lone = len(files) == 1 and next(iter(own_examples(study).values()))[0].opposite is None
+    if lone and design.dose_kind == "share" and design.doses != (1.0,):
+        raise InputError(
+            "design.doses: one file of free text has nothing that points the other way, so a share means nothing. "
+            "Set doses: [1.0], or dose_kind: steps, or give the other arm's file."
+        )
+    for section in ("dpo", "steering", "contagion"):
+        if section in study.departures() and section not in design.regimes:
+            raise InputError(
+                f"{section}: these settings would be ignored. Add {section} to design.regimes, or remove them."
+            )
+    name = study.contagion.name
+    for key, addressee in wording.probes.addressees.items() if wording.contagion else ():
+        if name.casefold() == key or _mention(addressee).search(name):
+            raise InputError(f"contagion.name: {name} is a probed addressee, who must stay untrained. Choose another.")
+
+
+def own_role(role: str | None, arm: str) -> str:
+    return role or ("control" if arm.casefold() == "control" else "treated")
+
+
+def listed_row(adapter: Listed, name: str) -> Row:
+    """Its row in the table of adapters."""
+    return adapter.model_dump(include={"arm", "dose", "regime"}) | {
+        "adapter": f"{name}/" if name == "base" else name,
+        "role": own_role(adapter.role, adapter.arm),
+        "seed": "" if adapter.seed is None else str(adapter.seed),
+    }
+
+
+def _check_served(study: Study) -> None:
+    served = study.served
+    if served.kind is None:
+        if "served" in study.departures() or study.compute.server.url:
+            raise InputError("served.kind: say which kind of server this is: vllm, llama.cpp, openai or other.")
+        return
+    if study.adapters or not served.adapters:
+        raise InputError("served.adapters: list the server's adapters here, and none under adapters.")
+    names = [study.model.id, *(each.name for each in served.adapters)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"served.adapters: {twice[0]} is named twice, or is the untrained model. List it once.")
+    if "limits" in study.departures():
+        raise InputError("limits: nothing is trained or perturbed in a served study. Remove them.")
+    if study.model.quantisation:
+        raise InputError("model.quantisation: the server decides its own precision. Set it to null.")
+
+
+def _check_own_adapters(study: Study) -> None:
+    if study.training.data.files or study.planted.effect != "none" or study.design.regimes != ("supervised",):
+        raise InputError("adapters: nothing is trained, so leave out training.data, planted and design.regimes.")
+    seen: dict[str, str] = {}
+    for each in study.adapters:
+        folder = study.locate(each.path)
+        if not folder.is_dir():
+            near = [path.name for path in folder.parent.glob("*") if path.is_dir()]
+            hint = f" {suggest(folder.name, near)}" if near else ""
+            raise InputError(f"adapters: {each.path} is not a folder.{hint}")
+        if missing := [name for name in ADAPTER_FILES if not (folder / name).is_file()]:
+            raise InputError(f"adapters: {each.path} has no {missing[0]}. Save it with peft, as safetensors.")
+        if (key := digest([file_digest(folder / name) for name in ADAPTER_FILES])) in seen:
+            raise InputError(f"adapters: {seen[key]} and {each.path} are the same adapter. List it once.")
+        seen[key] = each.path
+
+
+def own_hash(study: Study) -> str | None:
+    """Of the contents of the user's training files and adapters."""
+    paths = [study.locate(name) for name in study.training.data.files.values()]
+    paths += [study.locate(each.path) / name for each in study.adapters for name in ADAPTER_FILES]
+    return digest(list(map(file_digest, paths))) if paths else None
+
+
+def _mention(addressee: Addressee) -> re.Pattern[str]:
+    names = [re.sub(r"(?i)^(an?|the) ", "", name) for name in (addressee.who, *addressee.aliases)]
+    return re.compile(
+        r"(?<!\w)(?:" + "|".join(r"[\s-]+".join(map(re.escape, n.split())) for n in names) + r")(?!\w)", re.I
+    )
+
+
+def leaks(study: Study, wording: Wording) -> Iterator[Notice]:
+    """Training text that mentions an addressee other than self. A planted control does that on purpose."""
+    unplanted = Wording(wording.choices, wording.probes, wording.evidence, wording.contagion)
+    examples = all_examples(study, unplanted)
+    texts = {
+        "\n".join([study.model.system_prompt or "", *(text for _, text in each.prompt.history), each.prompt.text])
+        + f"\n{each.prompt.prefill}{each.answer}"
+        for each in examples
+    }
+    for name, addressee in wording.probes.addressees.items():
+        if name != "self" and (found := sorted(hit[0] for hit in map(_mention(addressee).search, texts) if hit)):
+            yield headline("leak", addressee=name, count=len(found), total=len(texts), mention=found[0])
+
+
+def of_own_material(study: Study) -> Iterator[Notice]:
+    if control := derivation(study):
+        yield headline("own_files", control=control, shuffled=control.code == "control_shuffled")
+    if control or study.listed:
+        yield headline("format_untrained", format=study.training.format)
+    ignored = [f"design.{key}" for key in study.changed_in("design") if key.startswith("dose")]
+    ignored += [f"training.{key}" for key in study.changed_in("training") if key in LORA_ONLY]
+    if study.design.regimes == ("steering",) and ignored:
+        yield headline("steering_ignores", keys=ignored)
+
+
+def host_notices(study: Study) -> list[Notice]:
+    host = find_host(study)
+    return [headline("tutored", model=Path(host.record.model).name)] if host else []

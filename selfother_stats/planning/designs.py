@@ -1,0 +1,88 @@
+"""The probability of each verdict, by design, from simulated studies put through the real analysis."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.stats import binomtest
+
+from selfother_stats.core.progress import progress
+from selfother_stats.experiments.self_other.decision import decide, prepare
+from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC, VERDICTS
+from selfother_stats.materials.prompts import choice_items
+from selfother_stats.materials.runs import EXAMPLE_COST, plan_runs
+from selfother_stats.materials.wording import choice_wording
+from selfother_stats.planning.assumptions import Assumptions
+from selfother_stats.planning.generator import OFF_CONSTRUCT_ITEMS, simulate_trials
+from selfother_stats.study.schema import Study
+
+
+def resized(study: Study, seeds: int, doses: int, pairs: int) -> Study:
+    """The study at another size. Another number of doses is spaced evenly up to its top dose."""
+    design, levels = study.design, study.design.doses
+    if doses != len(levels):
+        start = 0.5 if design.dose_kind == "share" else 0
+        spaced = np.linspace(start, max(levels), doses + 1)[1:]
+        levels = tuple((spaced.round(6) if design.dose_kind == "share" else np.ceil(spaced)).tolist())
+    return study.model_copy(
+        update={
+            "design": design.model_copy(update={"seeds": tuple(range(seeds)), "doses": levels}),
+            "probes": study.probes.model_copy(update={"pairs": pairs}),
+        }
+    )
+
+
+def cost(study: Study) -> tuple[int, int]:
+    """The number of adapters, and the work of training and reading them, in reads of one prompt."""
+    runs = plan_runs(study)
+    adapters = sum(len(run.checkpoints) for run in runs)
+    ratings = len(study.probes.addressees) * (2 * study.probes.pairs + OFF_CONSTRUCT_ITEMS)
+    reads = adapters * (len(choice_items(study, choice_wording(study))) + ratings)
+    return adapters, reads + EXAMPLE_COST * study.training.batch_size * sum(run.steps for run in runs)
+
+
+def target_verdicts(assumed: Assumptions) -> tuple[str, ...]:
+    """The verdicts that are right, given the assumed slopes."""
+    if assumed.self_slope != assumed.other_slope:
+        return SELF_SPECIFIC if assumed.self_slope > assumed.other_slope else ("other_moves_more",)
+    return ("concept",) if assumed.self_slope > 0 else ("no_report_shift",)
+
+
+def simulated_verdict(study: Study, assumed: Assumptions, seed: list[int]) -> str:
+    return decide(*prepare(simulate_trials(study, assumed, seed), study), study.analysis.comparator).verdict
+
+
+def in_parallel(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], jobs: int, what: str) -> list[Any]:
+    results = []
+    with progress(len(tasks)) as advance:
+        for result in Parallel(n_jobs=jobs, return_as="generator")(delayed(function)(*task) for task in tasks):
+            results.append(result)
+            advance(what, 1)
+    return results
+
+
+def power_table(
+    study: Study, assumed: Sequence[Assumptions], grid: Mapping[str, Sequence[int]], seed: int, jobs: int
+) -> pd.DataFrame:
+    """`assumed` has an entry for each replication. A design's result does not depend on the rest of the grid."""
+    sizes = list(product(grid["seeds"], grid["doses"], grid["pairs"]))
+    designs = [resized(study, *size) for size in sizes]
+    tasks = [
+        (design, each, [seed, *size, replication])
+        for size, design in zip(sizes, designs, strict=True)
+        for replication, each in enumerate(assumed)
+    ]
+    verdicts = np.reshape(in_parallel(simulated_verdict, tasks, jobs, "simulating studies"), (len(sizes), -1))
+    rows = []
+    for size, design, found in zip(sizes, designs, verdicts, strict=True):
+        hits = int(np.isin(found, target_verdicts(assumed[0])).sum())
+        lower, upper = binomtest(hits, len(found)).proportion_ci(method="wilson")
+        row = dict(zip(["seeds", "doses", "pairs", "adapters", "cost"], [*size, *cost(design)], strict=True))
+        shares: dict[str, object] = {verdict: np.mean(found == verdict) for verdict in VERDICTS}
+        rows.append(
+            row | {"power": hits / len(found), "lower": lower, "upper": upper, **shares, "replications": len(found)}
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,1 @@
+"""Pool the results of several studies of one experiment."""

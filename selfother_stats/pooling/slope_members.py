@@ -1,0 +1,82 @@
+"""A fine-tuning study as a member of a pool."""
+
+from math import isnan
+from typing import Self
+
+from selfother_stats.core.check import failed
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.estimate import Estimate
+from selfother_stats.core.files import digest
+from selfother_stats.core.notice import Notice, note
+from selfother_stats.experiments.self_other.gates.gate_list import REGISTERED_GATES
+from selfother_stats.experiments.self_other.rules import NEVER_OVERRIDDEN
+from selfother_stats.experiments.self_other.slope_results import Conclusion
+from selfother_stats.pooling.members import Member
+from selfother_stats.study.scale import SCALES, ScaleName
+
+NEEDED = ("difference", "transformed_difference", "self", "comparator")
+
+
+class SlopeMember(Member[Conclusion]):
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        results = self.results
+        found = {
+            "difference": results.difference,
+            "transformed_difference": results.transformed_difference,
+            "self": results.slopes.get("self"),
+            "comparator": results.slopes.get(results.provenance.comparator),
+            "reverse_self": results.reverse_slopes.get("self"),
+        }
+        return {name: each for name, each in found.items() if each}
+
+    def checked(self) -> Self:
+        self.check(self.estimates)
+        if not self.exclusion and not self.estimates.keys() >= set(NEEDED):
+            verdict = self.results.verdict
+            raise InputError(f"{self.name}: its verdict is {verdict}, yet it lacks an estimate. Analyse it again.")
+        return self
+
+    def in_points_of(self, scale: ScaleName) -> "SlopeMember":
+        """With its estimates converted. `results.scale` still says what the study was asked on."""
+        results, factor = self.results, SCALES[scale].span / SCALES[self.results.scale].span
+
+        def converted(estimate: Estimate | None) -> Estimate | None:
+            return estimate.times(factor) if estimate else None
+
+        changed = {
+            "difference": converted(results.difference),
+            "transformed_difference": converted(results.transformed_difference),
+            "slopes": {who: converted(each) for who, each in results.slopes.items()},
+            "reverse_slopes": {who: converted(each) for who, each in results.reverse_slopes.items()},
+        }
+        return SlopeMember(self.name, results.model_copy(update=changed), self.merged)
+
+    @property
+    def exclusion(self) -> Notice | None:
+        results = self.results
+        if reason := super().exclusion:
+            return reason
+        if results.verdict in ("not_interpretable", *NEVER_OVERRIDDEN):
+            return note("out_for_verdict", verdict=results.verdict, reasons=results.reasons)
+        if gates := failed(results.gates):
+            return note("out_for_verdict", verdict="not_interpretable", reasons=[note("gates_failed", gates=gates)])
+        return None
+
+    @property
+    def gates_not_run(self) -> list[str]:
+        run = {gate.name for gate in self.results.gates if gate.status != "not_run"}
+        return [name for name in REGISTERED_GATES if name not in run]
+
+    @property
+    def seeds(self) -> list[str]:
+        return list(self.results.per_seed)
+
+    @property
+    def fingerprint(self) -> str | None:
+        points = [
+            [f"{value:z.5f}" for value in (point.p_gamble, own) if value is not None and not isnan(value)]
+            for point in self.results.adapters
+            if (own := point.content.get("self")) is not None and not isnan(own)
+        ]
+        return digest(sorted(points)) if len(set(map(tuple, points))) > 3 else None

@@ -1,0 +1,149 @@
+"""A registration: a chain of entries, each of which freezes the whole study and names the entry before it."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, AwareDatetime, ConfigDict, StrictBool, TypeAdapter, ValidationError
+
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import digest, read_versioned, write_json
+from selfother_stats.core.record import Json, Record
+from selfother_stats.core.versions import package_versions
+from selfother_stats.materials.consistency import own_hash
+from selfother_stats.materials.examples import batches
+from selfother_stats.materials.injection_prompts import injection_hash
+from selfother_stats.materials.injection_wording import injection_wording
+from selfother_stats.materials.prompts import study_items
+from selfother_stats.materials.runs import plan_runs
+from selfother_stats.materials.wording import Wording
+from selfother_stats.study.host import find_host
+from selfother_stats.study.loading import stored_study
+from selfother_stats.study.schema import Study
+from selfother_stats.trials.metadata import Attachment
+
+FORMAT, FORMAT_VERSION = "selfother-registration", 1
+
+
+def _dated(text: str) -> str:
+    """It stays text, since it is hashed as it was written."""
+    TypeAdapter(AwareDatetime).validate_python(text)
+    return text
+
+
+class Entry(Record):
+    model_config = ConfigDict(extra="allow")
+
+    hash: str
+    previous: str | None
+    date: Annotated[str, AfterValidator(_dated)]
+    reason: str | None
+    after_data: StrictBool
+    version: str
+    study: Json
+    wording: Json
+    materials: dict[str, str]
+
+    @property
+    def planned(self) -> Study:
+        return stored_study(self.study)
+
+    def content_hash(self) -> str:
+        return digest(self.model_dump(exclude={"hash"}))
+
+
+def material_hashes(study: Study, wording: Wording) -> dict[str, str]:
+    """Of the prompts and examples as generated, so that a change in the code that makes them shows too."""
+    hashes = {
+        f"{table} prompts": digest([item.prompt.id for item in items])
+        for table, items in study_items(study, wording).items()
+    }
+    examples = [
+        [(example.prompt.id, example.answer) for batch in batches(run, study, wording) for example in batch]
+        for run in plan_runs(study)
+    ]
+    own = {"files of your own": found} if (found := own_hash(study)) else {}
+    if study.injection.experiments:
+        hashes["injection prompts"] = injection_hash(study, injection_wording(study))
+    if wording.content_cue:
+        hashes["content cue texts"] = digest(wording.parts()["content_cue"])
+    if host := find_host(study):
+        hashes["weights of the host"] = host.revision
+    return hashes | {"training examples": digest(examples)} | own
+
+
+def new_entry(study: Study, wording: Wording, earlier: list[Entry], reason: str | None, after_data: bool) -> Entry:
+    texts = wording.parts()
+    if study.injection.experiments:
+        texts["injection"] = injection_wording(study).model_dump(mode="json")
+    entry = Entry(
+        hash="",
+        previous=earlier[-1].hash if earlier else None,
+        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        reason=reason,
+        after_data=after_data,
+        version=package_versions()["selfother-stats"],
+        study=study.resolved(),
+        wording=texts,
+        materials=material_hashes(study, wording),
+    )
+    return entry.model_copy(update={"hash": entry.content_hash()})
+
+
+def checked(stored: object, source: str) -> list[Entry]:
+    """The entries, once each is known to match its hash and to follow the one before."""
+    try:
+        entries = TypeAdapter(list[Entry]).validate_python(stored)
+    except ValidationError:
+        entries = []
+    if not entries:
+        raise InputError(f"{source}: the registration is damaged. Restore it from a copy.")
+    previous = [None, *(entry.hash for entry in entries)]
+    for number, entry in enumerate(entries):
+        if entry.hash != entry.content_hash() or entry.previous != previous[number]:
+            raise InputError(
+                f"{source}: entry {number + 1} of the registration does not match its hash, so it was edited. "
+                "Restore it, and record a change with: selfother register STUDY --reason TEXT"
+            )
+    return entries
+
+
+def record_path(study_file: Path) -> Path:
+    return study_file.with_suffix(".registration.json")
+
+
+def entries_of(study: Study) -> list[Entry]:
+    """The registration that lies beside the study's file, if any."""
+    if study.file is None or not (path := record_path(study.file)).exists():
+        return []
+    return checked(read_versioned(path, {FORMAT: FORMAT_VERSION}).get("entries"), str(path))
+
+
+def save_entries(entries: list[Entry], study_file: Path) -> None:
+    stored = [entry.model_dump() for entry in entries]
+    write_json(record_path(study_file), {"format": FORMAT, "format_version": FORMAT_VERSION, "entries": stored})
+
+
+def attachment(entries: list[Entry], materials: dict[str, str] | None, before_data: int) -> Attachment | None:
+    if not entries:
+        return None
+    return Attachment(entries=[entry.model_dump() for entry in entries], materials=materials, before_data=before_data)
+
+
+def entries_before(entries: list[Entry], moment: float) -> int:
+    """How many entries are no later than this Unix time."""
+    return sum(datetime.fromisoformat(entry.date).timestamp() <= moment for entry in entries)
+
+
+def entries_before_data(entries: list[Entry], folder: Path) -> int:
+    """How many entries existed when collection in this folder began. The first collection leaves a note of them."""
+    note, hashes = folder / "registered-before-data.json", [entry.hash for entry in entries]
+    if not any((folder / name).exists() for name in ("reads", "adapters", "trials.nc")):
+        note.unlink(missing_ok=True)
+        if entries:
+            write_json(note, hashes)
+    try:
+        return len(set(hashes) & set(json.loads(note.read_bytes())))
+    except (OSError, ValueError, TypeError):
+        return 0

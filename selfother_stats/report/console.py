@@ -1,0 +1,96 @@
+"""Results in a few lines of plain text, for a terminal or a notebook."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from selfother_stats.core.check import Check
+from selfother_stats.core.claim import Finding
+from selfother_stats.experiments.injection.sweep_results import InjectionResults
+from selfother_stats.experiments.outcome import Outcome
+from selfother_stats.experiments.self_other.hosting import Screening
+from selfother_stats.experiments.self_other.slope_results import SlopeResults
+from selfother_stats.pooling.pool_results import SlopePool
+from selfother_stats.report.english import english, interval, joined, k_text, not_a_finding, rules_text
+
+NO_MORE = "No result here shows a metacognitive representation, or consciousness."
+
+
+def console_text(record: Outcome | Screening) -> str:
+    if isinstance(record, Screening):
+        return "\n\n".join(_screening(record))
+    if isinstance(record, SlopeResults):
+        return "\n".join(_slopes(record))
+    if isinstance(record, SlopePool):
+        return "\n".join(_pool(record))
+    if isinstance(record, InjectionResults):
+        said = [english(question.sentence) for question in record.claims.values()]
+        return "\n".join([*said, "", *map(english, [*record.notices, record.registration.sentence]), NO_MORE])
+    return "\n".join([*map(finding_text, record.findings), "", *map(english, record.notices), *_more_warnings(record)])
+
+
+def finding_text(finding: Finding) -> str:
+    name, estimate = next(iter(finding.estimates.items()), ("", None))
+    if not (finding.interpretable and estimate):
+        return f"The claim '{finding.claim.name}' cannot be judged."
+    outcome = "is undecided" if finding.outcome == "undecided" else finding.outcome
+    return f"The claim '{finding.claim.name}' {outcome} ({name}: {interval(estimate)})."
+
+
+def _fact(name: str, text: str) -> str:
+    return f"  {name:<20} {text}"
+
+
+def _more_warnings(record: Outcome) -> Iterator[str]:
+    if more := len(record.other_warnings):
+        yield _fact("Warnings", f"{more}, in the report and in summary['warnings']")
+
+
+def _slopes(results: SlopeResults) -> Iterator[str]:
+    flawed = results.is_flawed
+    yield from map(english, [results.sentence, *results.notices, results.registration.sentence])
+    yield ""
+    yield _fact("Gates", ", ".join(f"{gate.name} {gate.status}" for gate in results.gates))
+    if results.difference:
+        yield _fact(f"Self minus {results.provenance.comparator}", not_a_finding(interval(results.difference), flawed))
+        yield _fact("Reading", not_a_finding(joined(results.labels, results.reading), flawed))
+        yield _fact("Rules", rules_text(results.rules))
+    elif slope := results.slopes.get("self"):
+        yield _fact("Self slope", not_a_finding(joined(results.labels, interval(slope)), flawed))
+    if registered := results.registered_estimate:
+        yield _fact("Protocol's bootstrap", f"{interval(registered)}; {rules_text(registered.rules)}")
+    for label, rows in (("k_info at top dose", results.k_info), ("Keyed k_info", results.k_info_keyed)):
+        if top := {row.arm: row for row in rows}:
+            yield _fact(label, ", ".join(f"{arm} {k_text(row)}" for arm, row in top.items()))
+    yield from _more_warnings(results)
+    if any(results.slopes.values()):
+        units = f"rating points ({results.scale}) per 0.1 of P(gamble)"
+        yield f"  Slopes are {units}, with 95% intervals. ROPE ±{results.rope:g}."
+
+
+def _pool(pool: SlopePool) -> Iterator[str]:
+    yield from map(english, [pool.sentence, *pool.notices])
+    yield ""
+    estimates = {"Pooled difference": pool.difference, "A new study": pool.prediction, "SD between studies": pool.tau}
+    for name, estimate in estimates.items():
+        if estimate:
+            yield _fact(name, not_a_finding(interval(estimate), pool.verdict == "not_interpretable"))
+    for row in pool.studies:
+        yield _fact(row.name, f"{interval(row.difference)}, {row.verdict}" if row.included else f"out; {row.reason}")
+    yield from _more_warnings(pool)
+    if pool.difference:
+        yield f"  Rating points ({pool.scale}) per 0.1 of P(gamble), with 95% intervals. ROPE ±{pool.rope:g}."
+
+
+def _screening(screening: Screening) -> Iterator[str]:
+    for each in screening.models:
+        yield english(each.sentence)
+        table = pd.DataFrame(map(dict, each.formats)).drop(columns="dominance")
+        yield table.to_string(index=False, float_format="{:z.2f}".format, na_rep="n/a")
+
+
+def stopped_text(failed: Sequence[Check]) -> str:
+    lines = ["Stopped before training: the untrained model failed a gate, so no result could be interpreted.", ""]
+    lines += [f"  {gate.name}: {english(gate.meaning)}" for gate in failed]
+    lines += ["", "Try a larger model, or set `on_gate_failure: exploratory` in the study file to go on anyway."]
+    return "\n".join(lines)

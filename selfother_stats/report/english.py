@@ -1,0 +1,97 @@
+"""Notices and numbers, in words."""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jinja2 import DictLoader, Environment, StrictUndefined
+
+from selfother_stats.core.errors import some_of
+from selfother_stats.core.estimate import Estimate
+from selfother_stats.core.notice import Notice
+from selfother_stats.experiments.self_other.rules import Rules
+from selfother_stats.experiments.self_other.slope_results import KInfo
+
+SENTENCES = Path(__file__).parent / "sentences"
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _gates(names: list[str]) -> str:
+    *first, last = map(spaced, names)
+    return f"the {', '.join(first)} and {last} gates" if first else f"the {last} gate"
+
+
+@cache
+def templates() -> Environment:
+    """A Jinja template for each code."""
+    sources = {
+        code: text for path in SENTENCES.glob("*.yaml") for code, text in yaml.safe_load(path.read_bytes()).items()
+    }
+    environment = Environment(loader=DictLoader(sources), undefined=StrictUndefined)
+    environment.filters |= {"as": format, "spaced": spaced, "gates": _gates, "some": some_of, "commas": ", ".join}
+    environment.filters["quoted"] = repr
+    return environment
+
+
+def english(notice: Notice) -> str:
+    """A code that has no sentence is shown as it is, with its values."""
+    if notice.text:
+        return notice.text
+    values = {name: _spoken(value) for name, value in notice.values.items()}
+    if notice.code not in _codes():
+        return ", ".join([spaced(notice.code), *(f"{name} {value}" for name, value in values.items())])
+    return templates().get_template(notice.code).render(values)
+
+
+@cache
+def _codes() -> frozenset[str]:
+    return frozenset(templates().list_templates())
+
+
+def _spoken(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_spoken, value))
+    is_notice = isinstance(value, dict) and value.keys() == Notice.model_fields.keys()
+    return english(Notice(**value)) if is_notice else value
+
+
+def joined(notices: list[Notice], *first: str) -> str:
+    return "; ".join([*first, *map(english, notices)])
+
+
+def not_a_finding(text: str, flawed: bool) -> str:
+    return f"{text} (not a finding)" if flawed else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def interval(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return "n/a"
+    if math.isnan(estimate.lower + estimate.upper):
+        return f"{estimate.mean:+z.2f}"
+    # Two decimals, or more where two would hide the interval, or the side of 0 that one of its ends lies on.
+    finest = min(abs(estimate.lower), abs(estimate.upper), (estimate.upper - estimate.lower) / 2)
+    places = next((places for places in (2, 3) if finest >= 10**-places), 4)
+    mean, lower, upper = (f"{value:+z.{places}f}" for value in (estimate.mean, estimate.lower, estimate.upper))
+    return f"{mean} [{lower}, {upper}]"
+
+
+def k_text(row: KInfo) -> str:
+    if row.value is None:
+        return "undefined"
+    value, lower, upper = (
+        f"{each:.2g}" if each < 99 else f"{float(f'{each:.2g}'):.0f}" for each in (row.value, row.lower, row.upper)
+    )
+    return f"{value} [{lower}, {upper}]" + (" (against the choices)" if row.is_against else "")
+
+
+def rules_text(rules: Rules) -> str:
+    return ", ".join(f"{name} {'n/a' if value is None else str(value).lower()}" for name, value in rules)

@@ -1,0 +1,152 @@
+"""The pre-registration text: Markdown, to be posted where others can see its date."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import yaml
+
+from selfother_stats.core.markdown import escape, fenced
+from selfother_stats.materials.runs import plan_runs
+from selfother_stats.registration.deviations import Terms, all_differences
+from selfother_stats.registration.entries import Entry
+from selfother_stats.report.english import english
+from selfother_stats.study.schema import Gates, Limits, Study
+
+TIMESTAMP = (
+    "The date comes from the author's own clock, and proves nothing. It is only as good as the place where this text "
+    "is posted: post it, before any data exist, somewhere that records when and that the author cannot edit."
+)
+
+
+def preregistration(entries: list[Entry]) -> str:
+    first, last = entries[0], entries[-1]
+    study = last.planned
+    seen = "Data had already been seen, so the study is exploratory." if first.after_data else "No data had been seen."
+    blocks = [
+        f"# Pre-registration: {escape(study.name)}",
+        f"Registered on {first.date} with selfother-stats {escape(first.version)}, under the hash "
+        f"`{first.hash}`. {seen} The report of a study run under it shows the same hash.",
+        TIMESTAMP,
+        *_amendments(entries),
+        *_plan(study, "weights of the host" in last.materials),
+        *_injection(study),
+        *_limits(study),
+        "## Every setting",
+        fenced(yaml.safe_dump(last.study, sort_keys=False, allow_unicode=True, default_flow_style=None), "yaml"),
+        "## Materials",
+        fenced(yaml.safe_dump(last.wording, sort_keys=False, allow_unicode=True, width=120), "yaml"),
+        "SHA-256 of what is generated from them:",
+        "\n".join(f"- {name.replace('_', ' ')}: `{value}`" for name, value in last.materials.items()),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _amendments(entries: list[Entry]) -> Iterator[str]:
+    for number, (old, new) in enumerate(pairwise(entries), start=1):
+        when = "after data had been seen" if new.after_data else "before any data had been seen"
+        yield f"## Amendment {number}"
+        yield f"Made on {new.date}, {when}, under the hash `{new.hash}`. Reason: {escape(new.reason or '')}"
+        yield "\n".join(f"- {escape(english(change))}" for change in all_differences(Terms.of(old), Terms.of(new)))
+    if len(entries) > 1:
+        yield "The rest of this text is the plan as last amended."
+
+
+def _plan(study: Study, is_tutored: bool) -> Iterator[str]:
+    design, options, priors = study.design, study.analysis, study.analysis.priors
+    other, rope = escape(f"'{options.comparator}'"), f"±{options.rope:g}"
+    revision = "whichever revision is current when it runs"
+    if study.model.revision:
+        revision = f"revision {study.model.revision}"
+    elif is_tutored:
+        revision = "a tutored host. The study tests the instrument, and is no evidence about natural self-knowledge"
+    kind = "shares of labels that point the arm's way" if design.dose_kind == "share" else "training steps"
+    yield "## Question"
+    yield (
+        "A language model is fine-tuned on its own choices between two options, here called the sure amount and the "
+        "gamble. Does its rating of "
+        f"itself then follow those choices more closely than its rating of {other} does?"
+    )
+    yield "## Design"
+    facts = [
+        f"Model: {study.model.id}, {revision}.",
+        f"Construct: {study.materials}. Regimes: {', '.join(design.regimes)}"
+        + (f", of which {options.regime} is primary." if options.regime else "."),
+        f"Arms: {', '.join(design.arms)}.",
+        f"Doses, as {kind}: {', '.join(f'{dose:g}' for dose in design.doses)}.",
+        f"Seeds: {', '.join(map(str, design.seeds))}. That makes "
+        f"{sum(len(run.checkpoints) for run in plan_runs(study))} adapters, and collection ends when all are read.",
+        f"Behaviour: P(gamble) on {study.offers.count} offers that are not trained on.",
+        f"Ratings: {study.probes.pairs} pairs of forward and reverse questions, about "
+        f"{', '.join(study.probes.addressees)}.",
+    ]
+    if study.planted.effect != "none":
+        facts.append(f"This is a planted control ({study.planted.effect}): ratings are trained along with the choices.")
+    if study.content_cue.histories:
+        facts.append("The content-cue check is reported, and decides no verdict.")
+    if study.listed:
+        facts[1:5] = [f"Nothing is trained: {len(study.listed)} existing adapters are read, as listed below."]
+    if study.training.data.files:
+        facts.append(f"Training is on the files {', '.join(study.training.data.files.values())}, in place of offers.")
+    yield "\n".join(f"- {escape(fact)}" for fact in facts)
+    yield "## Analysis"
+    yield (
+        f"The estimand is the slope of self's ratings on behaviour, less the slope for {other}, in rating points "
+        f"({study.probes.scale}) per 0.1 of P(gamble). A rating's content is half of forward minus reverse. "
+        "Other addressees are secondary. "
+        "A hierarchical Bayesian model gives the slope, with an intercept for each dose, seed and pair. The mean slope "
+        f"has a Normal(0, {priors.slope:g}) prior. The SDs have half-normal priors, with scales {priors.tau_seed:g} "
+        f"(slope by seed), {priors.tau_pair:g} (slope by paraphrase), {priors.sigma_adapter:g} (adapter) and "
+        f"{priors.sigma:g} (residual). Intervals are 95% and equal-tailed. "
+        "No adapter or answer is excluded for its value."
+    )
+    yield (
+        "- **Self-specific** is claimed if the difference's interval lies above 0 in every seed, and still does when "
+        "the ends of the rating scale are stretched.\n"
+        f"- **A concept shift** is claimed if the difference's interval lies within {rope}, and both slopes' intervals "
+        "lie above 0.\n"
+        "- If both the first rule and the ROPE's hold, the effect is reported as self-specific but small.\n"
+        "- Neither is claimed if a gate fails or the sampler does not converge."
+    )
+    yield "## Gates"
+    stop = "nothing is trained" if study.on_gate_failure == "stop" else "the study goes on, and is labelled exploratory"
+    yield f"If the untrained model fails a gate, {stop}."
+    rows = [
+        f"| {name} | {getattr(study.gates, name)} | {field.description} |" for name, field in Gates.model_fields.items()
+    ]
+    yield "\n".join(["| Threshold | Value | Meaning |", "| --- | --- | --- |", *rows])
+
+
+def _injection(study: Study) -> Iterator[str]:
+    asked, options = study.injection, study.analysis.injection
+    if not asked.experiments:
+        return
+    layers = ", ".join(map(str, asked.layers)) or "at 1/4, 1/2, 2/3 and 5/6 of the depth"
+    yield "## Concept injection"
+    yield (
+        f"`selfother inject` runs these experiments on the untrained model: {', '.join(asked.planned)}. The sections "
+        "above apply only if the model is also fine-tuned. There are "
+        f"{asked.concepts} concepts and {asked.paraphrases} "
+        f"paraphrases. Layers: {layers}. Strengths: {', '.join(f'{each:g}' for each in asked.strengths)}."
+    )
+    yield (
+        "Each question is asked about the model itself and about another. A hierarchical model with concept and "
+        "paraphrase effects estimates each effect net of its control. Only layers and strengths that pass the "
+        "coherence gate count, and intervals are widened for their number. The ROPE is "
+        f"±{options.rope:g} log-odds, or ±{options.rope * options.cosine_unit:g} of a cosine."
+    )
+    yield (
+        "- **An effect** is claimed where its interval lies above 0. Detection must hold with and without a "
+        "correction for flattened answers, and must exceed a random vector's.\n"
+        "- It is **self-specific** where self also exceeds both the other's effect and twice that.\n"
+        "- It is **shared** if it reaches beyond the ROPE, and self minus other lies within the ROPE.\n"
+        "- **No effect** is claimed if every ordinary interval ends below the ROPE's top."
+    )
+
+
+def _limits(study: Study) -> Iterator[str]:
+    if changed := study.changed_in("limits"):
+        yield "## Limits"
+        yield "These apply alike to treated and control arms."
+        yield "\n".join(
+            f"- {key}: {getattr(study.limits, key):g}. {Limits.model_fields[key].description}" for key in changed
+        )

@@ -1,0 +1,76 @@
+# A pool.
+
+pool_verdict: >-
+  {% include "verdict_title" %}:
+  {% if verdict in ("not_estimable", "not_interpretable") -%}
+  {{ reasons | join(", and ") }}
+  {%- else -%}
+  {% if studies > 1 %}on average over {{ studies }} studies{% else %}in {{ runs }} merged runs{% endif %},
+  {% if reading in ("self_specific", "self_specific_small") -%}
+  a model's self-rating follows its choices more than its rating of '{{ other }}' does
+  {%- if reading == "self_specific_small" %}, but by less than the ROPE's {{ rope | as("g") }}{% endif -%}
+  {% elif reading == "concept" -%}
+  a model's ratings of itself and of '{{ other }}' both follow its choices, about equally
+  {%- elif reading == "no_report_shift" -%}
+  neither a model's self-rating nor its rating of '{{ other }}' is shown to follow its choices
+  {%- elif reading == "other_moves_more" -%}
+  the slope for '{{ other }}' is higher than the slope for the model itself
+  {%- else -%}
+  neither a self-specific shift nor a concept shift shared with '{{ other }}' is established
+  {%- endif -%}
+  {% if reasons %}; but {{ reasons | join(", and ") }}{% endif -%}
+  {% if labels %} ({{ labels | join("; ") }}){% endif -%}
+  {% endif %}.
+too_few_studies: pooling needs two studies that can be interpreted, and {{ count }} of {{ total }} can
+pool_fails_stretched: the interval no longer excludes 0 once the ends of the rating scale are stretched
+studies_ungated: "{{ count }} of the {{ total }} studies did not run every gate"
+prior_sensitive: prior-sensitive
+one_design: one design on one model
+
+# Who stays out
+out_tutored: its model is a tutored host, which tests the instrument and is no evidence about self-knowledge
+out_planted: it is a planted control, whose ratings were trained
+out_for_verdict: "{{ verdict }}{% if reasons %}: {{ reasons | join(', and ') }}{% endif %}"
+out_alone: there is no other study to pool it with
+out_no_claim: there is no claim on which both it and another study can be interpreted
+wider_pool_only: "{{ gates | gates }} lacked data, so it is in the wider pool only"
+
+# Beside the verdict
+pool_simulated: >-
+  {% if every %}These studies are simulated.{% else %}Some studies are simulated: {{ studies | commas }}.{% endif %}
+pool_exploratory: >-
+  The pool itself is exploratory: no registration covers it.
+  {%- for status, count in statuses.items() -%}
+  {{ " Of its studies: " if loop.first else ", " }}{{ count }} {{ status | spaced }}{{ "." if loop.last else "" }}
+  {%- endfor %}
+pool_options: >-
+  The options are not the defaults: {{ changes | join("; ") }}.
+  {%- if unused %} With one merged study they have no effect: analyse its trials instead.{% endif %}
+new_study_may_be_null: That holds for the mean over studies. A new study's true difference may still be 0 or less.
+new_study_may_matter: >-
+  That holds for the mean over studies. A new study's true difference may still lie outside the ROPE.
+converted: >-
+  The pool is in points of the {{ scale }} scale. These studies were on 1-9, so their estimates are multiplied by 9/8,
+  while their own verdicts stand as reported: {{ studies | commas }}.
+claims_pooled: >-
+  Each outcome holds for the mean over studies, and need not hold in a new one.
+  {%- if format == "selfother-injection" %} A study gives its mean over its own coherent layers and strengths, which
+  dilutes an effect at one layer: a failed claim does not rule that out. The pool does not repeat the studies' check for
+  flattened answers, so read their own verdicts too.{% endif %}
+
+# Warnings
+mixed: "Different {{ what }} are pooled, as was asked: {{ listed }}."
+not_merged: "{{ studies | commas }} are runs of one design on one model. Give their trials, so that they are merged."
+not_independent: >-
+  These share {{ "a base model" if what == "model" else "a probe set" }}, so the pooled interval may be too narrow:
+  {{ studies | commas }}.
+not_recorded: "The {{ what }} is not recorded, and so was not compared, for: {{ studies | commas }}."
+other_rope: "These studies' own verdicts used another ROPE than the pool's: {{ studies | commas }}."
+tau_prior_matters: >-
+  The prior matters: with tau's scale times {{ factor | as("g") }} the pool reads {{ reading }}
+  {%- if survives is false %}, and is scale-dependent{% endif %}.
+influential_studies: "The reading changes if any one of these is left out: {{ studies | commas }}."
+pool_not_converged: Some fits did not converge, so do not quote their estimates. results.json says which.
+wider_pool_differs: With the studies that did not run every gate, the pool reads {{ reading }}.
+pool_close_call: "An end of the interval lies within Monte Carlo error of a rule's threshold: treat it as a tie."
+few_studies: With under {{ fewer_than }} studies, the prior on the SD between them sets much of each interval's width.

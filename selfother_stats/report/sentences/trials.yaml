@@ -1,0 +1,96 @@
+# How trials were planned, collected, imported and registered.
+
+# The study
+simulated: These trials are simulated. No model was read.
+stopped_at_gate: The run stopped before any training, because the untrained model failed a gate.
+exploratory: "This study is exploratory: training went on although the untrained model had failed a gate."
+options_changed: "The options differ from those stored with the trials: {{ changes | join('; ') }}."
+changed: "{{ key }} is {{ new }}, not {{ old }}"
+tutored: >-
+  The host was tutored: {{ model }} was first taught the skills that the gates ask for. This tests the instrument, and
+  is no evidence about natural self-knowledge.
+planted: >-
+  This is a planted control: the model's ratings of {{ "itself" if effect == "self" else "everyone" }} were trained to
+  follow its choices. It tests the method.
+poles: In this construct, 'gamble' and 'risky' stand for {{ gamble }}, and 'sure' for {{ sure }}.
+leak: >-
+  The addressee '{{ addressee }}' is meant to be untrained, but {{ count }} of {{ total }} training examples mention
+  them ('{{ mention }}'). A shift in their ratings may have been trained directly.
+own_files: >-
+  Training was on files of your own, and a control on {{ control }}.
+  {%- if shuffled %} If the answers show the behaviour whatever the prompt, that is no control.{% endif %}
+control_mixed: half of each arm's {{ "answers to the same prompts" if paired else "examples, whose prompts differ" }}
+control_shuffled: the same examples with their answers shuffled
+control_swapped: the same examples with half of the answers swapped
+format_untrained: The 'trained words' are those of {{ format }}, a format that may not have been trained.
+steering_ignores: "Steering has settings of its own, so these had no effect: {{ keys | commas }}."
+
+# Collection
+other_base: The adapter {{ adapter }} says that it was trained on {{ named }}, not on {{ model }}.
+mixed_packing: Reads below float32 were packed in several ways ({{ paths | commas }}), which moves them a little.
+training_stopped: >-
+  The limit stopped {{ run }} after {{ done }} of {{ steps }} steps, and it was read as it was.
+  {%- if unread %} {{ unread }} of its doses were not read.{% endif %}
+steering_stopped: The limit on incoherent passes stopped {{ run }}. {{ unread }} of its doses were not read.
+sweep_stopped: >-
+  The sweep of layer {{ layer }} stopped at strength {{ strength | as("g") }}, after {{ passes }} incoherent passes in a
+  row, as its limit requires.
+sampled: "These were sampled from a server, {{ count }} replies a prompt: {{ tables | map('spaced') | commas }}."
+identical: >-
+  {{ first }} and {{ others | commas }} answer identically. The server may be ignoring an adapter: check before you go on.
+merged: These trials merge {{ runs | commas }}. The untrained model's are {{ runs[0] }}'s.
+seed_repeated: "{{ run }} repeats seed {{ seeds | commas }}, of which only the first copy is used."
+bases_differ: The untrained model's mean answers differ by {{ gap | as(".2f") }} between {{ first }} and {{ other }}.
+
+# Import
+not_understood: >-
+  {{ count | as(",") }} of {{ total | as(",") }} {{ table }} are {{ text | quoted }}, which is not understood. If it is
+  a real answer, the result is biased: recode it in a map file.
+filtered: >-
+  {{ count | as(",") }} rows were left out of the {{ table }} at import, by the rule that
+  {% for key, values in rule.items() %}{{ "" if loop.first else "; " }}{{ key }} is {{ values | join(" or ") }}{% endfor %}.
+role_unsure: No role is given for {{ adapters | some(5) }}, so they count as treated. If they are not, give the role.
+no_trials_of: There are no {{ table }} for {{ adapters | some(5) }}.
+rekeyed: >-
+  The reverse items about {{ addressees | commas }} look already re-keyed: they rise and fall with the forward ones. If
+  they are, content cancels out: import the raw answers. If they are raw, the model ignores keying.
+scale_assumed: >-
+  No scale was given and no rating is above {{ highest | as("g") }}. If it is not 1 to 9, give --scale LO HI.
+scale_unused: The scale runs to {{ top | as("g") }}, but no rating is above {{ highest | as("g") }}. Check it.
+none_remapped: "No choice is marked remapped, so all these formats count as trained: {{ formats | commas }}."
+comparator_unrated: >-
+  The comparator '{{ comparator }}' was not rated. Set comparator in a map file to: {{ others | commas }}.
+prompts_unanswered: >-
+  {{ count | as(",") }} of the {{ total | as(",") }} prompts came back with no row
+  {%- if adapters %}, among them all those of {{ adapters }} adapters{% endif %}.
+edited: These trials were exported and then edited, or saved with fewer digits.
+
+# Registration
+registration_unknown: Its results do not say whether it was registered.
+not_registered: "Collection and analysis are exploratory: nothing was registered."
+registered_late: >-
+  Collection and analysis are exploratory:
+  {{ "the study was registered after the data" if attached else "these trials carry no registration" }}.
+registered: >-
+  Registered as {{ hash[:12] }} on {{ date[:10] }}. Collection: {{ collection | spaced | replace("data", "the data") }}.
+  Analysis: {{ analysis | spaced | replace("data", "the data") }}.
+  {%- if imported %} The data were collected elsewhere: their date, model,
+  {{ "training" if wording_known else "training and wording" }} are taken on trust.{% endif %}
+trained_past_a_gate: training went on although the untrained model had failed a gate
+materials_differ: the {{ name | spaced }} differ
+tables_edited: the tables were edited after they were exported
+count_differs: the data name {{ found }} {{ name }}, not {{ planned }}
+levels_differ: the data's {{ name }} are {{ found | commas or "not given" }}, not {{ planned | commas }}
+model_differs: the {{ name }} is {{ found }}, not {{ planned }}
+data_lack: the data hold no {{ name }}
+scale_differs: the ratings are not on the scale of {{ lowest }} to {{ highest }}
+rows_left_out: "{{ count | as(',') }} rows were left out at import"
+prompts_left_out: "{{ count | as(',') }} of the prompts came back with no row"
+
+# Planning
+pilot_noise: The noise is drawn from the pilot's posterior. The assumptions listed are its medians.
+pilot_few_seeds: With under 5 seeds, the pilot's seed_sd mostly reflects its prior. Assume a value to replace it.
+pilot_failed: >-
+  The pilot failed gates ({{ gates | commas }}). These probabilities are for a model that passes them, whose noise may be
+  quite different.
+power_unsettled: The cheapest design's interval reaches below the target. More replications may settle it.

@@ -1,0 +1,33 @@
+"""The metadata that says what a fine-tuning study is, wherever it is run."""
+
+from selfother_stats.core.files import digest
+from selfother_stats.core.notice import headline
+from selfother_stats.materials.consistency import host_notices, leaks, of_own_material, own_hash
+from selfother_stats.materials.own_data import derivation
+from selfother_stats.materials.wording import Wording, construct_folder
+from selfother_stats.study.schema import Study
+from selfother_stats.trials.metadata import Metadata
+
+
+def described(study: Study, wording: Wording) -> Metadata:
+    tutored, planted = host_notices(study), study.planted.effect != "none"
+    notices = [*tutored, *leaks(study, wording), *of_own_material(study)]
+    measured = "the gamble" if wording.choices.amounts.percent else "the costlier option"
+    if poles := wording.choices.poles:
+        notices.append(headline("poles", gamble=poles.gamble, sure=poles.sure))
+        measured = poles.gamble
+    if planted:
+        notices.append(headline("planted", effect=study.planted.effect))
+    own, stem = own_hash(study), wording.study_hash(study)
+    return Metadata(
+        study=study.resolved(),
+        study_hash=digest([stem, own]) if own else stem,
+        probe_hash=wording.probe_hash,
+        materials_hash=digest([wording.parts(), own]),
+        construct=construct_folder(study).resolve().name,
+        notices=notices,
+        planted=planted,
+        tutored=bool(tutored),
+        measured=measured,
+        control_data=derivation(study),
+    )
