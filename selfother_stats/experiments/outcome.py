@@ -85,10 +85,7 @@ class Outcome(Versioned):
 
     @property
     def other_warnings(self) -> list[Notice]:
-        beside = {each.text for each in self.notices}
-        return [
-            each for each in self.warnings if each.severity != "headline" and (not each.text or each.text not in beside)
-        ]
+        return self.warnings[len(self.notices) :]
 
 
 class Context(Record):
