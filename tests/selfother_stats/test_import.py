@@ -12,6 +12,7 @@ from openpyxl import Workbook
 
 from selfother_stats import InputError, import_trials
 from selfother_stats.exchange.limits import LIMITS
+from selfother_stats.exchange.sources import read_sources
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import load_trials
 from selfother_stats.trials.tables import make_trials
@@ -95,6 +96,21 @@ def test_an_untidy_file_gives_the_clean_trials(name, tmp_path):
     for path, frame in zip(paths.values(), (CHOICES, RATINGS), strict=True):
         path.write_bytes(UNTIDY[name](frame))
     assert_clean(imported(**paths))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-be"])
+@pytest.mark.parametrize("delimiter", ",;|")
+def test_odd_characters_and_punctuation_in_a_name_mislead_no_guess(encoding, delimiter, tmp_path):
+    rows = pd.DataFrame({"note, extra; more": "©®±", "adapter": ["€5", "Ünï"], "choice": 1, "rating": 5})
+    (path := tmp_path / "both.csv").write_bytes(text(rows, sep=delimiter).encode(encoding))
+    assert list(imported(choices=path, ratings=path)["adapters"]["adapter"]) == ["€5", "Ünï"]
+
+
+def test_a_long_whole_number_beside_a_gap_keeps_every_digit(tmp_path):
+    rows = [{"adapter": "a", "rating": 5, "pair": 2**60 + 1}, {"adapter": "a", "rating": 6}]
+    (path := tmp_path / "ratings.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (source,) = read_sources([path], "ratings", bool)
+    assert source.cells["pair"].tolist() == [str(2**60 + 1), ""]
 
 
 def test_a_workbook_gives_its_sheets(tmp_path):

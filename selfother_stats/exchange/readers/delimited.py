@@ -1,9 +1,7 @@
 """CSV and TSV."""
 
 import csv
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -11,7 +9,7 @@ import pandas as pd
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.exchange.limits import LIMITS
-from selfother_stats.exchange.readers.grid import HEADER_WITHIN, Cells, below_header
+from selfother_stats.exchange.readers.grid import HEADER_WITHIN, Cells, below_header, likeness
 from selfother_stats.exchange.readers.request import Request, lines
 from selfother_stats.exchange.text_cells import restored
 
@@ -47,19 +45,12 @@ def read(request: Request) -> pd.DataFrame:
 
 
 def _delimiter(head: list[str], request: Request) -> str:
-    """Sniffed from the header, since a title or a model's reply may hold any punctuation."""
+    """The one that makes a line most like our header. Titles, and commas in names, mislead `csv.Sniffer`."""
     if any("\0" in line for line in head):
         raise InputError(f"{request.path}: not a text table. Give CSV, TSV, JSON Lines, Parquet or xlsx.")
 
-    def names_in(line: str) -> tuple[int, bool]:
-        cells = {cell.strip().strip('"').strip() for cell in re.split(f"[{DELIMITERS}]", line)}
-        return sum(map(request.is_name, cells)), len(cells) > 1
-
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(DELIMITERS)
-    with suppress(csv.Error):  # one column has no delimiter
-        return sniffer.sniff(re.sub(r'"[^"]*"', "", max(head, key=names_in, default="")), DELIMITERS).delimiter
-    return "\t"
+    rows = {each: [next(csv.reader([line], delimiter=each), []) for line in head] for each in DELIMITERS}
+    return max(DELIMITERS, key=lambda each: max((likeness(row, request.is_name) for row in rows[each]), default=(0, 0)))
 
 
 def _without(reader: Any, separator: str | None) -> Iterator[Cells]:

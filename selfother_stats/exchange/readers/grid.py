@@ -16,7 +16,7 @@ Cells = Sequence[Any]
 HEADER_WITHIN, CHUNK_CELLS = 50, 500_000
 
 
-def _likeness(row: Cells, is_name: Callable[[str], bool]) -> tuple[int, int]:
+def likeness(row: Cells, is_name: Callable[[str], bool]) -> tuple[int, int]:
     """How like a header a row is: the names in it that we know, and then its width."""
     cells = [str(cell).strip() for cell in row]
     known = len({cell for cell in cells if is_name(cell)})
@@ -26,7 +26,7 @@ def _likeness(row: Cells, is_name: Callable[[str], bool]) -> tuple[int, int]:
 def below_header(rows: Iterator[Cells], request: Request) -> pd.DataFrame:
     source, notes = str(request.path), request.notes
     head = list(islice(rows, HEADER_WITHIN))
-    scores = [_likeness(row, request.is_name) for row in head]
+    scores = [likeness(row, request.is_name) for row in head]
     if not any(width for _, width in scores):
         raise InputError(f"{source}: it is empty.")
     most = max(scores)

@@ -1,17 +1,17 @@
 """What a reader is given, and the text of a file."""
 
+import json
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_path
+from charset_normalizer import from_bytes
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.exchange.limits import LIMITS, check_limit
-
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,11 @@ class Request:
             raise InputError(f"{self.table}.encoding: there is no text encoding '{self.encoding}'.") from None
 
     def _detected(self) -> str:
-        found = from_path(self.path, cp_isolation=ENCODINGS, threshold=100.0, preemptive_behaviour=False).best()
+        """Unicode wins wherever it decodes. By its own taste, the library would read a UTF-8 euro sign as mojibake."""
+        raw = self.path.read_bytes()
+        promised = [json.detect_encoding(raw).removesuffix("-sig"), "cp1252"]
+        readable = from_bytes(raw, cp_isolation=promised, threshold=math.inf, preemptive_behaviour=False)
+        found = min(readable, key=lambda each: each.encoding == "cp1252", default=None)
         if found is None:
             raise UnicodeError
         if found.encoding == "cp1252":
