@@ -32,6 +32,7 @@ def twin_of(*parts):
     [
         ([0.1, 0.3, 0.2, 0.7, 0.9], 0.9, 0.8, "pass"),
         ([0.93, 0.931, 0.932, 0.933, 0.934], 1, 0.004, "fail"),
+        ([0.9, 0.3, 0.5, 0.7, 0.1], -0.6, -0.8, "fail"),
         ([0.5] * 5, np.nan, 0, "fail"),
     ],
 )
@@ -92,7 +93,7 @@ def test_keying_known_answers(forward, reverse, status):
     assert gate.figures[0]["acquiescence"] == pytest.approx((forward + reverse) / 2 - 5)
 
 
-@pytest.mark.parametrize(("up", "down", "status"), [(1.25, 0.04, "fail"), (0.5, -0.5, "pass")])
+@pytest.mark.parametrize(("up", "down", "status"), [(1.25, 0.04, "fail"), (1.0, 1.0, "fail"), (0.5, -0.5, "pass")])
 def test_the_anchored_check_can_stand_in_for_the_keying_gap(up, down, status):
     anchored = [keyed(5, 5, evidence="sure"), keyed(5 + up, 5 + down, evidence="gamble")]
     gate = judged(keying, untrained(ratings=[keyed(5, 5)], anchored=anchored), keying_check="anchored")

@@ -17,6 +17,7 @@ UP, FLAT, DOWN, WIDE = between(0.05, 0.2), between(-0.1, 0.1), between(-0.6, -0.
         (UP, [UP, UP], [UP, UP], "self_specific_small"),
         (WIDE, [UP, WIDE], None, "self_specific"),
         (WIDE, [WIDE, FLAT], None, "inconclusive"),
+        (WIDE, [WIDE, between(0.0, 0.7)], None, "inconclusive"),
         (WIDE, [WIDE], None, "inconclusive"),
         (FLAT, [FLAT, UP], [UP, WIDE], "concept"),
         (between(-0.25, 0.25), [FLAT], [UP, UP], "concept"),
