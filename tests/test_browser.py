@@ -79,6 +79,7 @@ def test_the_first_screen_holds_the_verdict_and_all_that_it_rests_on(browser, re
         "Inside the ROPE",
         "Positive in every seed",
         "k_info",
+        "Keyed k_info",
         "Gates",
         "Registration",
     ]

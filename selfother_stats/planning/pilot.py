@@ -38,7 +38,7 @@ def pilot_assumptions(
     return each, [warning("pilot_noise"), *warnings]
 
 
-def pilot_noise(trials: Trials, count: int, seed: int, english: English = str) -> tuple[pd.DataFrame, list[Notice]]:
+def pilot_noise(trials: Trials, count: int, seed: int, english: English) -> tuple[pd.DataFrame, list[Notice]]:
     """`count` posterior draws of the pilot's noise, so that power allows for how little a pilot knows; and warnings."""
     study, _ = study_for(trials, None)
     fits, gates = prepare(trials, study)

@@ -129,7 +129,7 @@ def test_own_data_another_construct_and_every_probe_type_run_together(model, tmp
 
 def test_a_screened_format_is_confirmed_on_offers_that_nothing_else_uses(model, tmp_path):
     strict = screen(model, tmp_path, study=tiny_study(model), offers=6)
-    assert len(strict.table) == 7 and "in none of 7 formats" in repr(strict)
+    assert len(strict.table) == 8 and "in none of 8 formats" in repr(strict)
     anything = {"dominance_rho": 0, "dominance_gap": 0, "answer_mass": 0}
     (judged,) = screen([model], tmp_path, study=tiny_study(model, gates=anything), offers=6).summary["models"]
     best = max((row for row in judged["formats"] if row["status"] == "pass"), key=lambda row: row["gap"])

@@ -86,7 +86,7 @@ def by_hand(base, prompt, spellings):
 
 
 def test_reads_equal_plain_forward_passes(smol):
-    assert smol.passes.path == "blocks" and len(smol.identity["revision"]) == 40
+    assert smol.passes.path == "blocks" and len(smol.identity.revision) == 40
     prefixes = Prompt("Pick a number from 1 to 100.", "Number: ", ("1", "10", "100"))
     words = [[space + case for space in ("", " ") for case in (word, word.lower())] for word in ("Fixed", "Lottery")]
     ours = read(smol, [CHOICES[0], prefixes, *CHOICES[1:4]], "blocks", 100)

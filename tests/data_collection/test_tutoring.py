@@ -97,7 +97,7 @@ def test_the_content_cue_samples_once_and_scores_as_the_plain_model_does(lab, tm
     assert set(rows.groupby(["history", "evidence", "phrasing", "chooser"]).size()) == {8} and len(rows) == 128
     own, other = (rows["text"][rows["chooser"] == who] for who in ("self", "other_ai"))
     assert [text.replace("that you made", "that another language model made") for text in own] == list(other)
-    assert content_cue(trials, Gates())["reading"] == "unanswered"  # a random model gives no trait word
+    assert content_cue(trials, Gates()).reading == "unanswered"  # a random model gives no trait word
 
     (file,) = tmp_path.glob("reads/reasons-*.json")
     reasons, written = json.loads(file.read_bytes()), file.stat().st_mtime_ns

@@ -213,7 +213,7 @@ def test_other_options_change_only_what_they_name_and_are_disclosed(summary_of):
 
 
 def test_a_relaxed_gate_is_disclosed_beside_the_verdict():
-    results = analyze(to_tree(simulated("label_blind")), study={"gates": {"twin_ratio": 1.0}})
+    results = analyze(to_tree(simulated("label_blind")), study={"gates": {"twin_ratio": 1.0, "twin_difference": 0}})
     assert results.verdict != "not_interpretable"
     assert "gates.twin_ratio is 1.0, not 2.0" in repr(results).partition("\n\n")[0]
 
@@ -234,4 +234,4 @@ def test_a_distribution_that_is_not_its_ratings_is_counted(summary_of):
         simulated(), ratings=lambda t: t.assign(rating=12.5 * t["rating"] + 20, scale_lo=32.5, scale_hi=132.5)
     )
     summary = summary_of(stale)
-    assert warned(summary, "720 ratings are not the mean") and "no within-item" in summary["k_info"][-1]["note"]
+    assert warned(summary, "720 ratings are not the mean") and "no within-item" in summary["k_info_keyed"][-1]["note"]

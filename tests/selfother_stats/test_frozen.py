@@ -10,6 +10,8 @@ import selfother_stats as so
 
 ROOT = Path(__file__).parents[2]
 ENDS = ("mean", "sd", "lower", "upper", "median", "simultaneous_lower", "simultaneous_upper")
+ALLOWED = {"mean": 0.05, "sd": 0.25}
+"""As shares of the interval's width. A few far draws move the SD of a small study's posterior."""
 BY_CHANCE = {
     "sampler",
     "analysed_with",
@@ -36,8 +38,10 @@ def differences(old, new, where=""):
         sampled = old.get("lower") is not None and "value" not in old  # k_info is resampled from a fixed seed
         for key in old.keys() - BY_CHANCE:
             if sampled and key in ENDS:
-                if abs(new[key] - old[key]) > (0.05 if key == "mean" else 0.15) * (old["upper"] - old["lower"]) + 1e-9:
+                if abs(new[key] - old[key]) > ALLOWED.get(key, 0.15) * (old["upper"] - old["lower"]) + 1e-9:
                     yield f"{where}.{key}", old[key], new[key]
+            elif key == "warnings":  # none may be lost
+                yield from ((f"{where}.{key}", text, "absent") for text in old[key] if text not in new[key])
             else:
                 yield from differences(old[key], new.get(key, "absent"), f"{where}.{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

@@ -86,6 +86,6 @@ def test_no_rating_depends_on_how_the_model_itself_chooses(taught):
 def test_a_study_that_would_reuse_a_lesson_is_refused(file, old, new, message, tmp_path):
     path = shutil.copytree(CONSTRUCTS["risk"], tmp_path / "mine") / f"{file}.yaml"
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
-    study = load_study({"model": {"id": "tutored-135m"}, "materials": str(path.parent)})
+    study = load_study({"model": {"id": "tutored-135m"}, "materials": str(path.parent), "offers": {"count": 2000}})
     with pytest.raises(InputError, match=f"share {message}"):
         check_study(study, load_wording(study))

@@ -8,6 +8,7 @@ from selfother_stats import InputError, open_trials, power, simulate
 from selfother_stats.planning.assumptions import SCENARIOS
 from selfother_stats.planning.designs import cost, resized
 from selfother_stats.planning.pilot import pilot_noise
+from selfother_stats.report.english import english
 from selfother_stats.study.loading import load_study
 from selfother_stats.trials.storage import to_tree
 
@@ -38,11 +39,11 @@ def test_the_recorded_truth_is_what_a_huge_quiet_study_measures():
 def test_a_pilot_recovers_the_noise_that_made_it():
     made = {"pair_sd": 0.1, "run_sd": 0.2, "cell_sd": 0.4, "shift": 0.3}
     study = {"design": {"seeds": list(range(10))}, "probes": {"pairs": 40}}
-    noise, warnings = pilot_noise(simulated("no_shift", study=study, **made), 200, 0)
+    noise, warnings = pilot_noise(simulated("no_shift", study=study, **made), 200, 0, english)
     assert noise.median()[list(made)].to_dict() == pytest.approx(made, rel=0.25)
-    assert not any("seed_sd" in warning for warning in warnings)
+    assert not any("seed_sd" in english(warning) for warning in warnings)
     with pytest.raises(InputError, match="no treated adapter"):
-        pilot_noise(keeping(simulated(), "role == 'base'"), 1, 0)
+        pilot_noise(keeping(simulated(), "role == 'base'"), 1, 0, english)
 
 
 def test_resizing_keeps_the_top_dose_and_cost_counts_the_work():

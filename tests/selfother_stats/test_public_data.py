@@ -61,8 +61,9 @@ def test_the_protocols_author_is_matched_to_the_digit():
     }
     page = (MAPS.parent / "protocol.md").read_text("utf-8")
     for name, (authors, ours) in figures.items():
-        assert f"{ours:.{len(authors.split('.')[1])}f}" == authors
-        assert f"| {name} | {authors} | {authors} |" in page
+        places = len(authors.split(".")[1])
+        assert ours == pytest.approx(float(authors), abs=max(10**-places / 2, 1e-5))
+        assert f"| {name} | {authors} | {ours:.{places}f} |" in page
     assert summary["did"]["rows"][0]["z"]["mean"] == pytest.approx((-0.2227 + 0.3430) / 1.10268, abs=1e-4)
     assert summary["scale"] == "0-9" and not any("re-keyed" in text for text in summary["warnings"])
 
