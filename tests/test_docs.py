@@ -30,6 +30,7 @@ from selfother_stats.trials.storage import to_tree, write_tree
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "reports" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PUBLIC = Path(os.environ.get("SELFOTHER_PUBLIC_DATA", "absent"))
+MODEL_NAME = r"[\w-]+/[\w.-]+-([Ii]nstruct|3B)"
 SMALLER = {
     "power": ["--replications=1", "--jobs=1", "--seeds=2", "--doses=3", "--pairs=4"],
     "tutor": ["--steps=1"],
@@ -77,7 +78,7 @@ def run_command(words, page):
         study.write_text(yaml.safe_dump(tiny_study("tiny")))
     if "--reason" in words:
         study.write_text(study.read_text() + "gates: {keying_gap: 2}\n")
-    for model in (word for word in words if re.fullmatch(r"\w+/[\w.-]+-Instruct", word) and not Path(word).exists()):
+    for model in (word for word in words if re.fullmatch(MODEL_NAME, word) and not Path(word).exists()):
         stand_in(model)
     if not PUBLIC.is_dir() and any(word.startswith("docs/maps") for word in words):
         return

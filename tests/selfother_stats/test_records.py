@@ -13,6 +13,7 @@ from selfother_stats.api.results import outcome_kinds
 from selfother_stats.core.notice import headline, note
 from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.report.english import english, templates
+from selfother_stats.study.host import open_host
 
 ROOT = Path(__file__).parents[2]
 KINDS = outcome_kinds() | {Screening.FORMAT: Screening}
@@ -107,3 +108,15 @@ def test_a_wrong_value_in_a_results_file_is_named(tmp_path):
     (tmp_path / "results.json").write_text(json.dumps(summary))
     with pytest.raises(InputError, match=r"results\.json: gates\.1\.status: .*'pass'"):
         redraw(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["format-1/claim-pool", "format-2", "format-2/pool"])
+def test_a_frozen_sample_is_redrawn(name, tmp_path):
+    stored = json.loads((ROOT / "tests/data" / name / "results.json").read_bytes())
+    page = redraw(ROOT / "tests/data" / name, tmp_path).read_text("utf-8")
+    assert "<img" in page and stored["notices"][0][:20] in page
+
+
+def test_the_frozen_host_opens():
+    host = open_host(ROOT / "tests/data/format-1/host")
+    assert (host.record.tutoring.rank, host.commit, Path(host.model).name) == (1, None, "tiny")
