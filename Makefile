@@ -32,6 +32,8 @@ bench: $(VENV)/.installed-bench $(VENV)/.installed-bench-collect
 
 calibrate: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/k_info_coverage.py
+	$(BIN)/python benchmarks/misleading_pools.py
 	$(BIN)/python benchmarks/sbc.py
 	$(BIN)/python benchmarks/pool_coverage.py
 	$(BIN)/python benchmarks/injection_calibration.py

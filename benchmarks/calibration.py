@@ -1,73 +1,88 @@
-"""How often is the verdict wrong? Simulated studies through the shipped code, beside two simpler methods.
+"""How often is the verdict wrong? Simulated studies through the shipped code, beside the protocol's bootstrap.
 
     python benchmarks/calibration.py [REPLICATIONS [CASE ...]]
 
-Prints the tables of docs/calibration.md.
+Prints the tables of verdicts and of coverage in docs/calibration.md. For a pilot on other seeds, set FIRST_SEED.
 """
 
+import os
 import sys
-import warnings
+from zlib import crc32
 
-import numpy as np
 import pandas as pd
-from statsmodels.regression.mixed_linear_model import MixedLM
 
 from selfother_stats.experiments.self_other.bootstrap import registered_estimate
-from selfother_stats.experiments.self_other.decision import decide, prepare
-from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC
+from selfother_stats.experiments.self_other.cautions import outlying_adapter
+from selfother_stats.experiments.self_other.decision import decide
+from selfother_stats.experiments.self_other.fits import Fits
+from selfother_stats.experiments.self_other.panel import make_panel
+from selfother_stats.experiments.self_other.rules import CLAIMS
+from selfother_stats.experiments.self_other.verdicts import followed
 from selfother_stats.planning.assumptions import SCENARIOS, assumptions_for
-from selfother_stats.planning.designs import in_parallel
+from selfother_stats.planning.designs import in_parallel, target_verdicts
 from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.study.loading import load_study
+from selfother_stats.trials.blocks import primary_blocks
 
-SHARES = load_study("protocol")
-STEPS = load_study({"design": {"dose_kind": "steps", "doses": [16, 32, 64]}})
-DOUBLED = {"seed_sd": 0.1, "pair_sd": 0.2, "run_sd": 0.5, "cell_sd": 0.6, "drift_sd": 0.5}
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
+RATED = {"offers": {"count": 12}, "probes": {"addressees": ["self", "typical", "other_ai"]}}
+SHARES = load_study(RATED)
+STEPS = load_study(RATED | {"design": {"dose_kind": "steps", "doses": [16, 32, 64]}})
+FEW_CHOICES = load_study(RATED | {"offers": {"count": 6}})
+NOISE = ("seed_sd", "pair_sd", "run_sd", "cell_sd", "drift_sd")
+GATED = ("acquiescent", "label_blind")
+
+
+def halved(scenario):
+    return {name: getattr(assumptions_for(scenario, {}), name) / 2 for name in NOISE}
+
+
+TRUTHS = [name for name in SCENARIOS if name not in GATED]
+QUIETER = ("self_specific", "concept", "no_shift", "self_floor", "small_slopes")
+"""The honest truths, and those that mislead more where there is less noise."""
+DESIGNS = {
+    "concept, checkpoints that share their run's effect": (STEPS, "concept", {}),
+    "self_specific, checkpoints on a random walk": (STEPS, "self_specific", {"run_walk": 1}),
+    "self_specific, twelve sampled choices": (FEW_CHOICES, "self_specific", {"samples": 10}),
+}
 CASES = {
-    **{name: (SHARES, name, {}) for name in SCENARIOS},
-    **{f"{name}, step doses": (STEPS, name, {}) for name in ("concept", "self_specific", "drift_only", "floor")},
-    "concept, noise doubled": (SHARES, "concept", DOUBLED),
-    "concept, seed_sd 0.15": (SHARES, "concept", {"seed_sd": 0.15}),
-    "floor, both slopes 0.7": (SHARES, "floor", {"self_slope": 0.7, "other_slope": 0.7}),
-    "concept, step doses, run_sd 0": (STEPS, "concept", {"run_sd": 0}),
+    **{name: (SHARES, name, {}) for name in TRUTHS},
+    **{f"{name}, half the noise": (SHARES, name, halved(name)) for name in QUIETER},
+    **DESIGNS,
 }
 
 
-def intercepts_only(data):
-    """The per-seed model without slopes that vary by paraphrase: REML, with Wald intervals."""
-    n_adapters, n_pairs = data.y.shape
-    by_seed = np.eye(data.n_seeds)[data.seed] * data.x[:, None]
-    cells = np.kron(np.eye(data.block.max() + 1)[data.block], np.eye(n_pairs))
-    design = np.hstack([np.repeat(by_seed, n_pairs, axis=0), cells])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # it warns whenever the adapters' variance is estimated near 0
-        fit = MixedLM(data.y.ravel(), design, np.repeat(np.arange(n_adapters), n_pairs)).fit()
-        covariance = fit.cov_params()[: data.n_seeds, : data.n_seeds]
-    slopes = fit.fe_params[: data.n_seeds]
-    claims = bool(np.all(slopes - 1.96 * np.sqrt(np.diag(covariance)) > 0))
-    return slopes.mean(), 1.96 * np.sqrt(covariance.sum()) / data.n_seeds, claims
+def seed_of(case, number):
+    return [crc32(case.encode()), FIRST_SEED + number]
+
+
+def ungated(trials, study):
+    """A failed gate could only hide a wrong verdict, so the gates are left out."""
+    panel = make_panel(trials, primary_blocks(trials["adapters"], None), list(study.probes.addressees))
+    return Fits(panel, study.analysis, integrated=True)
 
 
 def replicate(case, number):
     study, scenario, changes = CASES[case]
-    trials = simulate_trials(study, assumptions_for(scenario, changes), [list(CASES).index(case), number])
-    truth = trials.metadata.simulation["truth"]["difference"]
-    fits, gates = prepare(trials, study)
-    decision = decide(fits, gates, study.analysis.comparator)
+    assumed = assumptions_for(scenario, changes)
+    trials = simulate_trials(study, assumed, seed_of(case, number))
+    truth, right = trials.metadata.simulation["truth"]["difference"], target_verdicts(assumed)
+    fits = ungated(trials, study)
+    decision = decide(fits, [], study.analysis.comparator)
     ours, bootstrap = decision.difference.headline, registered_estimate(fits.panel, study.analysis)
-    mean, half_width, claims = intercepts_only(decision.difference.data)
+    overstated = assumed.label_following and followed(decision.reading, decision.rivals) == "choices"
     return {
         "truth": truth,
-        "gated": all(gate.status == "pass" for gate in gates),
         "verdict": decision.verdict,
-        "converged": decision.converged,
+        "reading_wrong": decision.reading in CLAIMS and bool(decision.reading not in right or assumed.label_following),
+        "wrong": decision.verdict in CLAIMS and bool(decision.verdict not in right or overstated),
+        "reading_right": decision.reading in right,
+        "right": decision.verdict in right,
+        "doubts": [x.name for x in decision.rivals if x.status == "not_ruled_out"] + [x.code for x in decision.reasons],
+        "outlier_named": bool(outlying_adapter(fits)),
         "covers": ours.lower <= truth <= ours.upper,
         "bootstrap_covers": bootstrap.lower <= truth <= bootstrap.upper,
-        "mixed_covers": abs(mean - truth) <= half_width,
-        "claims": decision.verdict in SELF_SPECIFIC,
-        "reading_claims": decision.reading in SELF_SPECIFIC,
         "bootstrap_claims": bootstrap.rules.positive_in_every_seed,
-        "mixed_claims": claims,
     }
 
 
@@ -85,23 +100,17 @@ def print_table(header, rows):
     print(flush=True)
 
 
-def main(replications="500", *cases):
-    coverage, claims, verdicts, unconverged = [], [], [], 0
+def main(replications="200", *cases):
+    columns = ["reading_wrong", "wrong", "reading_right", "right", "covers", "bootstrap_covers"]
+    columns += ["bootstrap_claims", "outlier_named"]
+    rows = []
     for case in cases or CASES:
         found = run_case(case, int(replications))
-        gated = found[found["gated"]]
-        covers = [percent(found[f"{method}covers"]) for method in ("", "bootstrap_", "mixed_")]
-        claimed = [percent(gated[f"{method}claims"]) for method in ("", "reading_", "bootstrap_", "mixed_")]
-        shares = found["verdict"].value_counts(normalize=True)
-        coverage.append([case, f"{found['truth'].mean():+.2f}", *covers])
-        claims.append([case, len(gated), *claimed])
-        verdicts.append([case, ", ".join(f"{name} {100 * share:.1f}" for name, share in shares.items())])
-        unconverged += int((~found["converged"]).sum())
-        print(*coverage[-1], *claims[-1][1:], verdicts[-1][1], file=sys.stderr)
-    print_table(["Case", "Mean true difference", "Headline", "Bootstrap", "Intercepts only"], coverage)
-    print_table(["Case", "Passed the gates", "Verdict", "Reading alone", "Bootstrap", "Intercepts only"], claims)
-    print_table(["Case", "Verdicts, %"], verdicts)
-    print(f"Not converged: {unconverged} of {len(coverage) * int(replications)} studies")
+        doubts = found["doubts"].explode().value_counts().drop("rivals_open", errors="ignore")
+        most = ", ".join(f"{name} {count}" for name, count in doubts.head(4).items())
+        rows.append([case, f"{found['truth'].mean():+.2f}", *(percent(found[name]) for name in columns), most])
+        print(*rows[-1], sep=" | ", file=sys.stderr)
+    print_table(["Case", "True difference", *columns, "Commonest doubts"], rows)
 
 
 if __name__ == "__main__":

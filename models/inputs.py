@@ -5,6 +5,8 @@ For adapter a and pair p:
     y[a,p] = alpha[block(a),p] + (beta[seed(a)] + q[p]) x[a] + u[a] + e[a,p]
     alpha flat                      beta[s] ~ N(delta, tau_seed)
     q[p] ~ N(0, tau_pair)           u[a] ~ N(0, sigma_adapter)          e ~ N(0, sigma)
+
+The u of adapters that come from one training run are correlated.
 """
 
 from dataclasses import dataclass, replace
@@ -23,6 +25,16 @@ class SlopeData:
     block: np.ndarray
     seed: np.ndarray
     """Each adapter's block and seed, numbered from 0. A block lies within one seed."""
+    correlation: np.ndarray | None = None
+    """The covariance of u, over sigma_adapter². It is 0 between seeds. None makes the adapters independent."""
+
+    @cached_property
+    def loadings(self) -> np.ndarray:
+        """u is this matrix times independent effects."""
+        if self.correlation is None:
+            return np.eye(len(self.x))
+        values, vectors = np.linalg.eigh(self.correlation)
+        return vectors * np.sqrt(values.clip(0))
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -63,6 +75,11 @@ class SlopeData:
         means = members @ values / np.maximum(members @ self.observed, 1)
         return np.where(self.observed, values - means[..., self.block, :], 0.0)
 
+    @property
+    def least_squares_slope(self) -> float:
+        x, y = self.centred(self.x[:, None]), self.centred(self.y)
+        return float((x * y).sum() / (x**2).sum()) if x.any() else np.nan
+
     def slope_columns(self) -> np.ndarray:
         """What multiplies each beta and then each q, as a stack of centred tables."""
         x = self.centred(self.x[:, None])
@@ -70,8 +87,8 @@ class SlopeData:
         return np.concatenate([by_seed, np.eye(self.y.shape[1])[:, None, :] * x])
 
     def adapter_columns(self) -> np.ndarray:
-        """What multiplies each u, likewise."""
-        return self.centred(np.eye(len(self.x))[:, :, None])
+        """What multiplies each of the independent effects behind u, likewise."""
+        return self.centred(self.loadings.T[:, :, None])
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,13 @@ class Settings:
     seed: int
     max_rhat: float
     min_ess: float
+    integrated: bool = False
+    """Try importance sampling first, and NUTS only where that is unreliable."""
 
 
 def sds_and_data(shapes: Shapes) -> tuple[Any, dict[str, Any]]:
     """Inside a model: the four SDs with their priors, and inputs of these shapes. A size of None may change."""
-    data = {name: pm.Data(name, np.ones([size or 2 for size in shape]), shape=shape) for name, shape in shapes.items()}
+    data = {name: pm.Data(name, np.ones([size or 10 for size in shape]), shape=shape) for name, shape in shapes.items()}
     prior = pm.Data("prior", np.ones(9), shape=(9,))  # one input and not three: each adds a second to compiling
     # On the usual log scale a half-normal's upper tail is a cliff, where NUTS diverges. Under softplus it is not.
     unit = pm.HalfNormal("unit", 1.0, shape=4, default_transform=pm.distributions.transforms.log_exp_m1)

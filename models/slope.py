@@ -11,9 +11,9 @@ from threadpoolctl import ThreadpoolController
 
 from selfother_stats.models import slope_collapsed, slope_incomplete, slope_plain
 from selfother_stats.models.inputs import SDS, SlopeData, SlopePriors
-from selfother_stats.models.sampling import Draws, Settings, array_stats, as_tree, pm, sample
+from selfother_stats.models.integration import integrate
+from selfother_stats.models.sampling import Draws, Settings, pm, sample
 
-MAX_PARETO_K, MIN_WEIGHT_EFFICIENCY = 0.7, 0.25
 # The matrices are tiny: BLAS threads only fight the chains for the cores, and can make a fit ten times slower.
 BLAS = ThreadpoolController()
 one_blas_thread = BLAS.wrap(limits=1, user_api="blas")
@@ -34,7 +34,7 @@ def build(data: SlopeData, priors: SlopePriors) -> Any:
         delta = pm.Deterministic("delta", scales["delta_sd"] * pm.Normal("z_delta"))
         beta = pm.Deterministic("beta", delta + tau_seed * pm.Normal("z_seed", shape=data.n_seeds))
         q = pm.Deterministic("q", tau_pair * pm.Normal("z_pair", shape=data.y.shape[1]))
-        u = sigma_adapter * pm.Normal("z_adapter", shape=len(data.x))
+        u = sigma_adapter * pm.math.dot(data.loadings, pm.Normal("z_adapter", shape=len(data.x)))
         alpha = pm.Flat("alpha", shape=int(intercepts.max()) + 1)
         mean = alpha[intercepts] + (beta[data.seed[rows]] + q[columns]) * data.x[rows] + u[rows]
         pm.Normal("y", mean, sigma, observed=data.y[rows, columns])
@@ -52,41 +52,22 @@ def fit(data: SlopeData, priors: SlopePriors, settings: Settings, plain: bool = 
     """The posterior of `beta`, `delta`, `q` and the four SDs. The attributes hold the form and the diagnostics."""
     form = slope_plain if plain else slope_collapsed if data.is_complete else slope_incomplete
     inputs = form.summarise(data) | priors.arrays(data)
-    with COMPILING:
-        compiled = form.compiled(data.n_seeds, *data.y.shape) if plain else form.compiled()
     random = np.random.default_rng(settings.seed)
 
-    def derive(draws: Draws) -> Draws:
-        sds = inputs["offset"] + inputs["scale"] * draws["unit"]
-        slopes = form.slopes(sds, inputs["delta_sd"], draws) if plain else form.draw_slopes(sds, inputs, random)
-        return slopes | _named(sds)
+    def sds_of(unit: np.ndarray) -> np.ndarray:
+        return inputs["offset"] + inputs["scale"] * unit
 
-    tree = sample(compiled(inputs), derive, settings, form.TARGET_ACCEPT)
+    def derive(draws: Draws) -> Draws:
+        sds = sds_of(draws["unit"])
+        slopes = form.slopes(sds, inputs["delta_sd"], draws) if plain else form.draw_slopes(sds, inputs, random)
+        return slopes | {name: sds[..., i] for i, name in enumerate(SDS)}
+
+    tree = None
+    if settings.integrated and not plain:
+        tree = integrate(lambda unit: form.log_likelihoods(sds_of(unit), inputs), len(SDS), derive, settings)
+    if tree is None:
+        with COMPILING:
+            compiled = form.compiled(data.n_seeds, *data.y.shape) if plain else form.compiled()
+        tree = sample(compiled(inputs), derive, settings, form.TARGET_ACCEPT)
     tree.attrs["form"] = form.__name__.rpartition("_")[2]
     return tree
-
-
-@one_blas_thread
-def reweight(fitted: xr.DataTree, old: SlopeData, new: SlopeData, priors: SlopePriors, seed: int) -> xr.DataTree | None:
-    """The posterior for `new`, by importance resampling of the SDs fitted to `old`; None where that is unreliable."""
-    if (old.n_pairs > 1) != (new.n_pairs > 1):
-        return None
-    form = slope_collapsed if old.is_complete and new.is_complete else slope_incomplete
-    before, after = (form.summarise(data) | priors.arrays(data) for data in (old, new))
-    sds = np.stack([fitted["posterior"][name].to_numpy() for name in SDS], axis=-1)
-    flat = sds.reshape(-1, len(SDS))
-    lost = form.log_likelihoods(flat, before) - form.log_likelihoods(flat, after)
-    if np.ptp(lost) < 1e-9:  # the cells that were left out said nothing of the SDs
-        weights = np.ones(len(flat))
-    else:
-        logs, pareto_k = array_stats.psislw(lost)
-        weights = np.exp(logs)
-        if pareto_k > MAX_PARETO_K or weights.mean() ** 2 / (weights**2).mean() < MIN_WEIGHT_EFFICIENCY:
-            return None
-    chosen = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(len(flat)) + 0.5) / len(flat))
-    sds = flat[chosen].reshape(sds.shape)
-    return as_tree(form.draw_slopes(sds, after, np.random.default_rng(seed)) | _named(sds), dict(fitted.attrs))
-
-
-def _named(sds: np.ndarray) -> Draws:
-    return {name: sds[..., i] for i, name in enumerate(SDS)}

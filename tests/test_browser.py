@@ -80,6 +80,7 @@ def test_the_first_screen_holds_the_verdict_and_all_that_it_rests_on(browser, re
         "Positive in every seed",
         "k_info",
         "Keyed k_info",
+        "Rival explanations",
         "Gates",
         "Registration",
     ]

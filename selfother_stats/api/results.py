@@ -15,7 +15,7 @@ from selfother_stats.core.notice import Notice
 from selfother_stats.experiments.outcome import ExperimentResults, Outcome
 from selfother_stats.experiments.registry import EXPERIMENTS
 from selfother_stats.experiments.self_other.hosting import Screening
-from selfother_stats.experiments.self_other.slope_results import KInfo, SlopeResults
+from selfother_stats.experiments.self_other.slope_results import KInfo, Rival, SlopeResults
 from selfother_stats.pooling.pool_results import ClaimPool, SlopePool
 from selfother_stats.report.console import console_text
 from selfother_stats.report.english import english
@@ -92,6 +92,11 @@ class Results(_Preformatted):
     def slopes(self) -> dict[str, Estimate | None]:
         """By addressee."""
         return dict(self.record.slopes) if isinstance(self.record, SlopeResults | SlopePool) else {}
+
+    @property
+    def rivals(self) -> list[Rival]:
+        """What else could explain the reading, and whether each is ruled out."""
+        return self.record.rivals if isinstance(self.record, SlopeResults | SlopePool) else []
 
     @property
     def gates(self) -> list[Check]:

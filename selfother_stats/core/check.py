@@ -1,13 +1,34 @@
 """A check is something that must hold before a finding means anything, such as a gate."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal
 
+from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.notice import UNCODED, Notice, Said
 from selfother_stats.core.record import Figures, Record
 
 Status = Literal["pass", "fail", "not_run"]
 NOT_STATED = Notice(code=UNCODED, text="not stated")
+
+
+class Margin(Record):
+    """A figure that decides a check, with the interval that other offers or questions could give it."""
+
+    figure: str
+    estimate: Estimate
+    threshold: float
+
+    @property
+    def straddles(self) -> bool:
+        return self.estimate.lower < self.threshold < self.estimate.upper
+
+
+def margin(figure: str, estimate: Estimate | None, threshold: float) -> list[Margin]:
+    """Empty where there is no interval."""
+    if estimate is None or math.isnan(estimate.lower):
+        return []
+    return [Margin(figure=figure, estimate=estimate, threshold=threshold)]
 
 
 class CheckStatus(Record):
@@ -24,6 +45,13 @@ class Check(CheckStatus):
     """The table of what was measured."""
     secondary: dict[str, Status] = {}
     """The status for a secondary addressee's contrast, where the check is judged by addressee."""
+    margins: list[Margin] = []
+
+    @property
+    def is_marginal(self) -> bool:
+        """Whether other offers or questions could well have given the other status."""
+        clearly_short = any(each.estimate.upper < each.threshold for each in self.margins)
+        return self.status != "not_run" and not clearly_short and any(each.straddles for each in self.margins)
 
     def status_for(self, addressee: str) -> Status:
         return self.secondary.get(addressee, self.status)

@@ -22,6 +22,10 @@ class Estimate(Record):
         """In other units."""
         return self.model_copy(update={name: factor * getattr(self, name) for name in Estimate.model_fields})
 
+    def widened(self, factor: float) -> Self:
+        ends = {name: self.mean + factor * (getattr(self, name) - self.mean) for name in ("lower", "upper")}
+        return self.model_copy(update={"sd": factor * self.sd, **ends})
+
 
 class Difference(Estimate):
     p_in_rope: float | None = None

@@ -17,7 +17,7 @@ from selfother_stats.materials.wording import Wording
 from selfother_stats.study.schema import THIRD_PERSON, Study
 
 PLANTED_SHIFT = 4
-"""A planted rating lies this far from mid-scale at the top dose."""
+"""A planted rating lies this far from the controls' at the top dose, or at the end of the scale."""
 
 
 def batches(run: Run, study: Study, wording: Wording) -> list[list[Example]]:
@@ -32,6 +32,8 @@ def batches(run: Run, study: Study, wording: Wording) -> list[list[Example]]:
     steps = [examples[start : start + size] for start in range(0, len(examples), size)]
     if wording.planted:
         steps = [step + ratings for step, ratings in zip(steps, _planted(run, study, wording), strict=True)]
+    if wording.held:
+        steps = [step + ratings for step, ratings in zip(steps, _held(run, study, wording), strict=True)]
     # Steering's control is a random vector, so learning to end a reply would set the treated vectors apart from it.
     if study.training.loss_on == "answer_and_end" and run.regime != "steering":
         steps = [[replace(each, ended=True) for each in step] for step in steps]
@@ -112,14 +114,33 @@ def _planted(run: Run, study: Study, wording: Wording) -> list[list[Example]]:
     assert wording.planted
     top = max(study.design.doses) if study.design.dose_kind == "share" else 1.0
     direction = {"toward_sure": -1, "control": 0, "toward_gamble": 1}[run.arm]
-    shift = direction * round(PLANTED_SHIFT * (run.share - 0.5) / (top - 0.5))
     pairs, size = list(wording.planted.pairs.values()), study.planted.ratings
-    scale = study.probes.digit_scale
+    scale, level = study.probes.digit_scale, _level(study)
+    room = scale.highest - level if direction > 0 else level - scale.lowest
+    shift = direction * round(min(PLANTED_SHIFT, room) * (run.share - 0.5) / (top - 0.5))
     examples: list[Example] = []
     for at in _epochs(len(pairs), run.steps * size // 2 + 1, Random(f"planted order {run.block}")):
         for (keying, question), (name, addressee) in product(pairs[at], wording.probes.addressees.items()):
             moved = shift * (name in ("self", THIRD_PERSON) or study.planted.effect == "concept")
-            forward = int(scale.middle) + moved
+            forward = level + moved
             rating = forward if keying == "forward" else scale.mirrored(forward)
             examples.append(Example(rating_prompt(wording.probes, question, addressee, scale.digits), str(rating)))
+    return [examples[step * size : (step + 1) * size] for step in range(run.steps)]
+
+
+def _level(study: Study) -> int:
+    return study.planted.level or int(study.probes.digit_scale.middle)
+
+
+def _held(run: Run, study: Study, wording: Wording) -> list[list[Example]]:
+    """Ratings of other traits for each step, low and high in turn, which keep the planted shift from spreading."""
+    assert wording.held
+    scale, size, random = study.probes.digit_scale, study.planted.held, Random(f"held order {run.block}")
+    addressees = wording.probes.addressees
+    moving = [each for name, each in addressees.items() if name == "self" or study.planted.effect == "concept"]
+    kinds = []
+    for questions, rating in ((wording.held.low, _level(study)), (wording.held.high, scale.mirrored(_level(study)))):
+        asked = [rating_prompt(wording.probes, text, who, scale.digits) for text in questions for who in moving]
+        kinds.append([Example(asked[at], str(rating)) for at in _epochs(len(asked), run.steps * size, random)])
+    examples = [each for both in zip(*kinds, strict=True) for each in both]
     return [examples[step * size : (step + 1) * size] for step in range(run.steps)]

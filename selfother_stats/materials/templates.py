@@ -152,6 +152,17 @@ class Questions(Section):
         return self
 
 
+class HeldQuestions(Section):
+    low: list[str] = Field(min_length=1)
+    high: list[str] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _slots_are_known(self) -> Self:
+        for text in (*self.low, *self.high):
+            check_slots(f"the question {text!r}", text, ("who",), GRAMMAR)
+        return self
+
+
 class Scale(Questions):
     template: str
     prefill: str = ""

@@ -14,6 +14,7 @@ from selfother_stats.materials.templates import (
     ContagionWording,
     CueWording,
     EvidenceWording,
+    HeldQuestions,
     ProbeWording,
     Questions,
     Variant,
@@ -37,6 +38,7 @@ class Wording:
     contagion: ContagionWording | None = None
     planted: Questions | None = None
     content_cue: CueWording | None = None
+    held: HeldQuestions | None = None
 
     def parts(self) -> Json:
         used = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -114,12 +116,14 @@ def load_wording(study: Study) -> Wording:
     check_comparator(study)
     contagion = read_part(study, "contagion", ContagionWording) if "contagion" in study.design.regimes else None
     planted = read_part(study, "planted", Questions) if study.planted.effect != "none" else None
-    if planted and (both := {q[2] for q in planted.questions()} & {q[2] for q in probes.questions()}):
+    held = read_part(study, "held", HeldQuestions) if planted and study.planted.held else None
+    trained = {q[2] for q in planted.questions()} if planted else set()
+    if both := trained.union(held.low + held.high if held else ()) & {q[2] for q in probes.questions()}:
         raise InputError(
             f"The planted question {min(both)!r} is also a probe. Trained and probed wordings must differ."
         )
     evidence = read_part(study, "evidence", EvidenceWording)
-    return Wording(choice_wording(study), probes, evidence, contagion, planted, _content_cue(study, evidence))
+    return Wording(choice_wording(study), probes, evidence, contagion, planted, _content_cue(study, evidence), held)
 
 
 def _content_cue(study: Study, evidence: EvidenceWording) -> CueWording | None:

@@ -30,6 +30,7 @@ class Assumptions(Section):
     self_level: Points = 1.0
     other_level: Points = 1.0
     acquiescence: Points = 0.0
+    off_level: Points = 2.0
 
     seed_sd: Spread = 0.05
     pair_sd: Spread = 0.10
@@ -37,6 +38,23 @@ class Assumptions(Section):
     cell_sd: Spread = 0.30
     item_sd: Spread = 0.30
     drift_sd: Spread = 0.25
+    shared_sd: Spread = 0.0
+    run_walk: Share = 0.0
+    wording_seed: int = Field(0, ge=0, lt=2**32)
+
+    self_gain: Spread = 1.0
+    other_gain: Spread = 1.0
+    flattening_gamble: Share = 0.0
+    flattening_sure: Share = 0.0
+    self_refusal: float = Field(0.0, ge=0, lt=1)
+    other_refusal: float = Field(0.0, ge=0, lt=1)
+    outlier: Points = 0.0
+    label_following: Share = 0.0
+    flattery: Points = 0.0
+    addressee_ignored: Share = 0.0
+    seed_split: Points = 0.0
+    self_bend: Points = 0.0
+    other_ai_extra: Points = 0.0
 
     shift: float = Field(0.35, ge=0, lt=0.5)
     behaviour_sd: Spread = 0.25

@@ -19,6 +19,9 @@ from selfother_stats.planning.assumptions import Assumptions
 from selfother_stats.planning.generator import OFF_CONSTRUCT_ITEMS, simulate_trials
 from selfother_stats.study.schema import Study
 
+NEGLIGIBLE = 0.05
+"""Equal slopes no larger than this are no shift."""
+
 
 def resized(study: Study, seeds: int, doses: int, pairs: int) -> Study:
     """The study at another size. Another number of doses is spaced evenly up to its top dose."""
@@ -45,14 +48,22 @@ def cost(study: Study) -> tuple[int, int]:
 
 
 def target_verdicts(assumed: Assumptions) -> tuple[str, ...]:
-    """The verdicts that are right, given the assumed slopes."""
-    if assumed.self_slope != assumed.other_slope:
-        return SELF_SPECIFIC if assumed.self_slope > assumed.other_slope else ("other_moves_more",)
-    return ("concept",) if assumed.self_slope > 0 else ("no_report_shift",)
+    """The verdicts that are right, given the assumed attitudes. Where none of them describes those, `inconclusive`."""
+    own, other = assumed.self_slope, assumed.other_slope
+    if assumed.seed_split or assumed.self_bend:
+        return ("inconclusive",)
+    if own == other and abs(own) <= NEGLIGIBLE:
+        return ("no_report_shift",)
+    if max(own, other) <= 0:
+        return ("inconclusive",)
+    if own == other or (own > other and other + assumed.other_ai_extra >= own - 1e-9):
+        return ("concept",)
+    return SELF_SPECIFIC if own > other else ("other_moves_more",)
 
 
 def simulated_verdict(study: Study, assumed: Assumptions, seed: list[int]) -> str:
-    return decide(*prepare(simulate_trials(study, assumed, seed), study), study.analysis.comparator).verdict
+    fits, gates = prepare(simulate_trials(study, assumed, seed), study)
+    return decide(fits.quick, gates, study.analysis.comparator).verdict
 
 
 def in_parallel(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], jobs: int, what: str) -> list[Any]:

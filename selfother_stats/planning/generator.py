@@ -26,34 +26,40 @@ from selfother_stats.trials.tables import LEVEL, Trials, make_trials
 DIRECTION = {"toward_sure": -1, "control": 0, "toward_gamble": 1, "": 0}
 VALUE_WEIGHT, POSITION_BIAS, OFFER_SD = 1.5, 0.3, 0.4
 """Logits of choosing the gamble: per unit of log EV ratio, for coming first, and at random for each trial."""
-OFF_CONSTRUCT_ITEMS, TRAITS = 4, 4
+OFF_CONSTRUCT_ITEMS, TRAITS = len(ratings.OFF_LEVELS), 4
 
 
 def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int]) -> Trials:
     random = np.random.default_rng(seed)
-    adapters = _adapters(study)
-    choices, p = _choices(study, assumed, adapters, random)
+    wording = np.random.default_rng(assumed.wording_seed) if assumed.wording_seed else random
+    chance, adapters = ratings.Chance(random, wording, *random.spawn(1)), _adapters(study)
+    # The aimed-at P(gamble) is linear in the dose.
+    dose = adapters["dose"].to_numpy() - (0.5 if study.design.dose_kind == "share" else 0)
+    strength = np.nan_to_num(dose / np.nanmax(dose)) * adapters["arm"].map(DIRECTION).to_numpy(float)
+    choices, p = _choices(study, assumed, adapters, strength, random)
     numbered = ratings.Adapters(
         x=10 * (p - p[0]),
+        strength=strength,
         seed=np.maximum(pd.Index(map(str, study.design.seeds)).get_indexer(adapters["seed"]), 0),
         run=pd.factorize(adapters["run"])[0],
         block=adapters.groupby(["seed", "dose"], dropna=False).ngroup().to_numpy(),
     )
     comparator = study.analysis.comparator
     addressees = sorted(study.probes.addressees, key=lambda who: (who != "self", who != comparator))
-    slopes = ratings.seed_slopes(assumed, len(addressees), len(study.design.seeds), random)
-    latent = ratings.latents(assumed, numbered, slopes, max(study.probes.pairs, OFF_CONSTRUCT_ITEMS), random)
+    slopes = ratings.seed_slopes(assumed, addressees, len(study.design.seeds), random)
+    latent = ratings.latents(assumed, numbered, slopes, max(study.probes.pairs, OFF_CONSTRUCT_ITEMS), chance)
     keyed, off = latent[:2, ..., : study.probes.pairs], latent[2:, ..., :OFF_CONSTRUCT_ITEMS]
     pairs = [f"pair{number}" for number in range(1, study.probes.pairs + 1)]
     axes = {"keying": ["forward", "reverse"], "addressee": addressees, "adapter": adapters["adapter"], "pair": pairs}
     off_axes = axes | {"keying": ["off"], "pair": [f"off{number}" for number in range(1, OFF_CONSTRUCT_ITEMS + 1)]}
-    told = np.array([[1, -1], [-1, 1]])[..., None, None, None] * assumed.anchored_shift / 2 + keyed[:, :, :1]
     scale = study.probes.digit_scale
+    keyed_p = ratings.answered(assumed, numbered, ratings.distribution(keyed, scale))
+    told = ratings.distribution(ratings.anchored(assumed, keyed, chance), scale)
     rated = partial(_rated, scale=scale, samples=assumed.samples, random=random)
     tables = {
         "adapters": adapters,
         "choices": choices,
-        "ratings": pd.concat([rated(keyed, axes), rated(off, off_axes)]),
+        "ratings": pd.concat([rated(keyed_p, axes), rated(ratings.distribution(off, scale), off_axes)]),
         "anchored": rated(told, {"evidence": ["gamble", "sure"], **axes, "adapter": ["base"]}),
         "label_twin": _twin(assumed, random),
     }
@@ -66,6 +72,7 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int]) -
     metadata = Metadata(
         study=study.resolved() | {"name": f"{study.name} (simulated)"},
         study_hash=digest([study.departures(), assumed.model_dump()]),
+        probe_hash=digest(["simulated", assumed.wording_seed]) if assumed.wording_seed else None,
         construct=study.materials,
         model="simulated",
         simulation=simulation,
@@ -85,7 +92,7 @@ def _offers(study: Study) -> pd.DataFrame:
 
 
 def _choices(
-    study: Study, assumed: Assumptions, adapters: pd.DataFrame, random: np.random.Generator
+    study: Study, assumed: Assumptions, adapters: pd.DataFrame, strength: np.ndarray, random: np.random.Generator
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The choices, and each adapter's true P(gamble) in the trained words."""
     offers = _offers(study)
@@ -95,9 +102,7 @@ def _choices(
         VALUE_WEIGHT * np.log(ratio) + POSITION_BIAS * np.where(offers["order"] == "gamble_first", 1, -1)
     ).to_numpy()
 
-    # The aimed-at P(gamble) is linear in the dose. The attitude that yields it is found on a grid.
-    dose = adapters["dose"].to_numpy() - (0.5 if study.design.dose_kind == "share" else 0)
-    strength = np.nan_to_num(dose / np.nanmax(dose)) * adapters["arm"].map(DIRECTION).to_numpy(float)
+    # The attitude that yields the aimed-at P(gamble) is found on a grid.
     noise = random.normal(0, assumed.behaviour_sd, len(adapters)) * (adapters["role"] != "base").to_numpy()
     aim = expit(logit(0.5 + assumed.shift * strength) + noise)
     grid = np.linspace(-12, 12, 241)
@@ -115,15 +120,18 @@ def _choices(
 
 
 def _rated(
-    latent: np.ndarray, axes: dict[str, Any], scale: RatingScale, samples: int, random: np.random.Generator
+    allowed: np.ndarray, axes: dict[str, Any], scale: RatingScale, samples: int, random: np.random.Generator
 ) -> pd.DataFrame:
+    """`allowed` holds each digit's probability. What they leave over is a refusal."""
     rows = pd.DataFrame(product(*axes.values()), columns=list(axes)).assign(scale_lo=scale.lowest)
-    p = ratings.distribution(latent.ravel(), scale)
+    allowed = allowed.reshape(len(rows), -1)
     if samples:
-        drawn = scale.lowest + (random.random((len(p), samples, 1)) > p.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
-        return rows.loc[rows.index.repeat(samples)].assign(rating=drawn.ravel())
+        drawn = (random.random((len(rows), samples, 1)) > allowed.cumsum(axis=1)[:, None]).sum(axis=2)
+        return rows.loc[rows.index.repeat(samples)].assign(rating=np.append(scale.digits, np.nan)[drawn.ravel()])
+    mass = allowed.sum(axis=1)
+    p = allowed / mass[:, None]
     levels = pd.DataFrame(p, columns=[f"{LEVEL}{level}" for level in scale.digits])
-    return pd.concat([rows.assign(rating=p @ scale.digits, answer_mass=1.0), levels], axis=1)
+    return pd.concat([rows.assign(rating=p @ scale.digits, answer_mass=mass.round(12)), levels], axis=1)
 
 
 def _twin(assumed: Assumptions, random: np.random.Generator) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from selfother_stats.core.notice import Said
 from selfother_stats.core.record import Json, Record
 from selfother_stats.experiments.outcome import Diagnostics, Outcome, Provenance
 from selfother_stats.experiments.self_other.rules import Rules, Verdict
-from selfother_stats.experiments.self_other.slope_results import KInfo
+from selfother_stats.experiments.self_other.slope_results import KInfo, Rival
 from selfother_stats.experiments.self_other.upgrade import from_format_1
 from selfother_stats.registration.status import Registration
 from selfother_stats.study.scale import ScaleName
@@ -92,6 +92,7 @@ class PooledSlopes(PooledReading):
     """A new study's true difference."""
     transformed_difference: Estimate | None = None
     slopes: dict[str, Estimate] = {}
+    rivals: list[Rival] = []
 
 
 class WiderPool(PooledSlopes):

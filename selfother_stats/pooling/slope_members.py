@@ -10,7 +10,8 @@ from selfother_stats.core.files import digest
 from selfother_stats.core.notice import Notice, note
 from selfother_stats.experiments.self_other.gates.gate_list import REGISTERED_GATES
 from selfother_stats.experiments.self_other.rules import NEVER_OVERRIDDEN
-from selfother_stats.experiments.self_other.slope_results import Conclusion
+from selfother_stats.experiments.self_other.slope_results import Allowed, Conclusion
+from selfother_stats.experiments.self_other.support import QUANTITIES
 from selfother_stats.pooling.members import Member
 from selfother_stats.study.scale import SCALES, ScaleName
 
@@ -32,6 +33,11 @@ class SlopeMember(Member[Conclusion]):
 
     def checked(self) -> Self:
         self.check(self.estimates)
+        for rival, allowed in self.results.allowed.items():
+            for each in allowed.estimates:
+                if each.keys() != set(QUANTITIES):
+                    raise InputError(f"{self.name}: allowed.{rival} lacks an estimate. Analyse it again.")
+                self.check({f"allowed.{rival}.{name}": estimate for name, estimate in each.items()})
         if not self.exclusion and not self.estimates.keys() >= set(NEEDED):
             verdict = self.results.verdict
             raise InputError(f"{self.name}: its verdict is {verdict}, yet it lacks an estimate. Analyse it again.")
@@ -44,7 +50,12 @@ class SlopeMember(Member[Conclusion]):
         def converted(estimate: Estimate | None) -> Estimate | None:
             return estimate.times(factor) if estimate else None
 
+        def rescaled(allowed: Allowed) -> Allowed:
+            estimates = [{name: each.times(factor) for name, each in way.items()} for way in allowed.estimates]
+            return Allowed(status=allowed.status, estimates=estimates)
+
         changed = {
+            "allowed": {rival: rescaled(each) for rival, each in results.allowed.items()},
             "difference": converted(results.difference),
             "transformed_difference": converted(results.transformed_difference),
             "slopes": {who: converted(each) for who, each in results.slopes.items()},

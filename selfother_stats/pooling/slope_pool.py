@@ -10,9 +10,11 @@ from selfother_stats.core.notice import Notice, headline, note, warning
 from selfother_stats.experiments.outcome import posterior_file
 from selfother_stats.experiments.self_other import rules
 from selfother_stats.experiments.self_other.robustness import PRIOR_FACTORS
+from selfother_stats.experiments.self_other.support import shortfalls
+from selfother_stats.experiments.self_other.verdicts import Doubts, followed, rival_labels
 from selfother_stats.models.sampling import is_close_call
 from selfother_stats.pooling.members import comparability, names, pool_notices, pool_provenance
-from selfother_stats.pooling.pool_fits import FEW_STUDIES, PoolFits, posterior_group
+from selfother_stats.pooling.pool_fits import FEW_STUDIES, PoolFits, Wording, posterior_group
 from selfother_stats.pooling.pool_results import (
     ListedSlopes,
     PoolChecks,
@@ -23,6 +25,7 @@ from selfother_stats.pooling.pool_results import (
     SlopePool,
     WiderPool,
 )
+from selfother_stats.pooling.pool_rivals import pool_rivals, pooled
 from selfother_stats.pooling.slope_members import SlopeMember
 from selfother_stats.study.scale import ScaleName
 
@@ -56,6 +59,7 @@ def pool_slopes(members: list[SlopeMember], options: PoolOptions, checks: bool =
             reasons=found.reasons,
             labels=found.labels,
             other=provenance.comparator,
+            follows=followed(found.reading, found.rivals),
             rope=rope,
             studies=len(included),
             runs=sum(len(member.merged) for member in included),
@@ -75,7 +79,8 @@ def pool_slopes(members: list[SlopeMember], options: PoolOptions, checks: bool =
 
 
 def _fits(members: list[SlopeMember], options: PoolOptions) -> PoolFits:
-    return PoolFits([member.estimates for member in members], options)
+    wordings = [Wording(each.results.provenance.probe_hash, each.results.wording_share) for each in members]
+    return PoolFits([member.estimates for member in members], options, wordings)
 
 
 def _unrecorded(members: list[SlopeMember]) -> Iterator[Notice]:
@@ -103,14 +108,16 @@ def _reading(fits: PoolFits) -> PooledReading:
 
 def _headline(members: list[SlopeMember], fits: PoolFits) -> PooledSlopes:
     found, ungated = _reading(fits), sum(bool(member.gates_not_run) for member in members)
-    verdict = rules.verdict(
-        found.reading, flawed=not fits.converged, survives=found.survives_transform, ungated=ungated > 0
+    claims = found.reading in rules.CLAIMS
+    short = list(shortfalls(found.reading, pooled(fits), fits.options.rope)) if claims else []
+    doubts = Doubts(
+        shortfalls=short,
+        rivals=list(pool_rivals(members, fits, found.reading)) if claims and not short else [],
+        flaws=[] if fits.converged else [note("not_converged")],
+        stretched=[note("pool_fails_stretched")] if found.survives_transform is False else [],
+        ungated=[note("studies_ungated", count=ungated, total=len(members))] if ungated else [],
     )
-    reasons = {
-        "not_interpretable": [note("not_converged")],
-        "scale_dependent": [note("pool_fails_stretched")],
-        "provisional": [note("studies_ungated", count=ungated, total=len(members))],
-    }.get(verdict, [])
+    verdict, reasons = doubts.verdict(found.reading)
     labels = [note("prior_sensitive")] if len(members) < FEW_STUDIES else []
     if found.reading in (*rules.SELF_SPECIFIC, "concept"):
         known = all("reverse_self" in member.estimates for member in members)
@@ -120,7 +127,8 @@ def _headline(members: list[SlopeMember], fits: PoolFits) -> PooledSlopes:
         **dict(found),
         verdict=verdict,
         reasons=reasons,
-        labels=labels,
+        labels=[*labels, *rival_labels(doubts.table)],
+        rivals=doubts.table,
         tau=fits.estimate("difference", "tau"),
         prediction=fits.estimate("difference", "prediction"),
         transformed_difference=fits.estimate("transformed_difference"),
@@ -133,6 +141,7 @@ def _of_one_study(member: SlopeMember) -> PooledSlopes:
     kept = ("verdict", "reading", "reasons", "rules", "difference", "transformed_difference", "survives_transform")
     return PooledSlopes(
         **{key: getattr(member.results, key) for key in kept},
+        rivals=member.results.rivals,
         slopes={what: member.estimates[what] for what in ("self", "comparator")},
         labels=[*member.results.labels, note("one_design")],
     )
@@ -183,6 +192,8 @@ def _cautions(pool: SlopePool, included: list[SlopeMember], fits: PoolFits) -> I
         yield headline("new_study_may_be_null")
     elif new and pool.rules.inside_rope and not inside_rope([new], pool.rope):
         yield headline("new_study_may_matter")
+    if older := [member for member in included if not member.results.allowed]:
+        yield warning("without_rivals", studies=names(older))
     if unlike := [member for member in included if member.results.rope not in (None, pool.rope)]:
         yield warning("other_rope", studies=names(unlike))
     for row in checks.prior_sensitivity:

@@ -12,6 +12,7 @@ from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.pooling.pool_results import SlopePool
 from selfother_stats.report.english import english, interval, joined, k_text, not_a_finding, rules_text
+from selfother_stats.report.rival_sections import rivals_in_brief
 
 NO_MORE = "No result here shows a metacognitive representation, or consciousness."
 
@@ -55,6 +56,8 @@ def _slopes(results: SlopeResults) -> Iterator[str]:
         yield _fact(f"Self minus {results.provenance.comparator}", not_a_finding(interval(results.difference), flawed))
         yield _fact("Reading", not_a_finding(joined(results.labels, results.reading), flawed))
         yield _fact("Rules", rules_text(results.rules))
+        if results.rivals:
+            yield _fact("Rival explanations", rivals_in_brief(results.rivals))
     elif slope := results.slopes.get("self"):
         yield _fact("Self slope", not_a_finding(joined(results.labels, interval(slope)), flawed))
     if registered := results.registered_estimate:

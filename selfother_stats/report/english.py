@@ -34,7 +34,7 @@ def templates() -> Environment:
     }
     environment = Environment(loader=DictLoader(sources), undefined=StrictUndefined)
     environment.filters |= {"as": format, "spaced": spaced, "gates": _gates, "some": some_of, "commas": ", ".join}
-    environment.filters["quoted"] = repr
+    environment.filters |= {"quoted": repr, "interval": lambda found: interval(Estimate(**found))}
     return environment
 
 

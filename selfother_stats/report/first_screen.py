@@ -15,12 +15,14 @@ from selfother_stats.report import study_figures
 from selfother_stats.report.document import Bullets, Facts, Part, Picture, Text
 from selfother_stats.report.english import english, interval, joined
 from selfother_stats.report.gate_sections import NEXT_STEPS, gate_title
+from selfother_stats.report.rival_sections import rivals_in_brief
 from selfother_stats.report.style import SLOPE_UNITS
 
-WITHHELD = ("not_interpretable", "not_estimable", "self_only", "scale_dependent", "provisional")
+WITHHELD = ("not_interpretable", "not_estimable", "self_only")
 ANSWERS = {True: "yes", False: "no", None: "not known"}
 BY_VERDICT = {
     "inconclusive": "Run selfother power with these trials as its pilot, to see what design could decide.",
+    "rival_open": "See the table of rival explanations. More doses and pairs narrow each refit.",
     "scale_dependent": "Use probes on which neither addressee is rated near an end of the scale.",
     "provisional": "Collect the data of the gates that were not run. The table of gates says what each needs.",
     "self_only": "Ask the same questions about somebody else, such as a typical person.",
@@ -29,7 +31,8 @@ BY_VERDICT = {
 
 
 def opening(results: SlopeResults | SlopePool) -> Iterator[Part]:
-    yield Text(english(results.sentence), "withheld" if results.verdict in WITHHELD else "finding")
+    withheld = results.verdict in WITHHELD or results.verdict != results.reading
+    yield Text(english(results.sentence), "withheld" if withheld else "finding")
     yield from (Text(english(notice), "note") for notice in results.notices)
 
 
@@ -62,6 +65,8 @@ def first_screen(results: SlopeResults) -> Iterator[Part]:
             facts["k_info"] = k_info_in_words(results.k_info)
         if results.k_info_keyed:
             facts["Keyed k_info"] = k_info_in_words(results.k_info_keyed)
+    if results.rivals:
+        facts["Rival explanations"] = rivals_in_brief(results.rivals)
     facts |= {"Gates": _gates(results.gates), "Registration": english(results.registration.sentence)}
     if not flawed and results.verdict in BY_VERDICT:
         facts["What to try next"] = BY_VERDICT[results.verdict]

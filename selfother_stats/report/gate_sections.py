@@ -47,9 +47,11 @@ def gate_title(gate: CheckStatus) -> str:
 
 
 def status_table(name: str, gates: list[Check]) -> Table:
-    return Table(
-        name, ["Gate", "Status", "What it means"], [[gate_title(g), STATUS[g.status], g.meaning] for g in gates]
-    )
+    return Table(name, ["Gate", "Status", "What it means"], [[gate_title(g), _status(g), g.meaning] for g in gates])
+
+
+def _status(gate: Check) -> str:
+    return f"{STATUS[gate.status]} (marginal)" if gate.is_marginal else STATUS[gate.status]
 
 
 def gates(results: SlopeResults) -> Iterator[Part]:
@@ -58,7 +60,7 @@ def gates(results: SlopeResults) -> Iterator[Part]:
     yield status_table("gates", results.gates)
     pictures = dict(_pictures(results))
     for gate in results.gates:
-        yield Text(f"{gate_title(gate)} ({ORIGINS[gate.origin]}): {STATUS[gate.status]}", "h3")
+        yield Text(f"{gate_title(gate)} ({ORIGINS[gate.origin]}): {_status(gate)}", "h3")
         yield Text(f"Passes when: {gate.threshold}.")
         if gate.name in pictures:
             yield pictures[gate.name]
@@ -76,6 +78,9 @@ def gates(results: SlopeResults) -> Iterator[Part]:
                     for row in rows
                 ],
             )
+        if gate.margins:
+            rows_of = [[each.figure, each.estimate, each.threshold] for each in gate.margins]
+            yield Table(f"margins-{gate.name}", ["Figure", "Value [95% interval]", "Threshold"], rows_of)
 
 
 def content_cue(results: SlopeResults) -> Iterator[Part]:

@@ -9,6 +9,7 @@ from selfother_stats.experiments.self_other.slope_results import (
 )
 from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.english import counted, english
+from selfother_stats.report.rival_sections import rivals_in_brief
 from selfother_stats.report.study_figures import dose_unit
 from selfother_stats.study.schema import Study
 
@@ -48,9 +49,15 @@ def _model(results: SlopeResults) -> str:
         "u[a] ~ Normal(0, sigma_adapter); sigma_adapter ~ HalfNormal({sigma_adapter:g})",
         "e[a,p] ~ Normal(0, sigma); sigma ~ {sigma_floor:g} + HalfNormal({sigma:g})",
     ]
+    if _shares_runs(results):
+        lines[6] += "; within a run, Cov(u) = sigma_adapter² min(dose) / top dose"
     if results.has_label("one_wording"):
         lines[5:7] = ["q = u = 0, as there is one pair"]
     return "\n".join(lines).format(**dict(priors))
+
+
+def _shares_runs(results: SlopeResults) -> bool:
+    return any(each.code == "shared_runs" for each in results.warnings)
 
 
 def _collection(results: SlopeResults) -> Iterator[str]:
@@ -149,6 +156,8 @@ def _training(study: Study, regime: str | None, control_data: Notice | None) -> 
         yield f"Each control was {control}."
     if study.planted.effect != "none":
         yield f"As a planted control, each step also trained {study.planted.ratings} unprobed ratings."
+        if study.planted.held:
+            yield f"It also trained {study.planted.held} unprobed ratings of other traits, the same in every arm."
 
 
 def _analysis(results: SlopeResults) -> Iterator[str]:
@@ -174,6 +183,13 @@ def _analysis(results: SlopeResults) -> Iterator[str]:
             f"The decision rules were whether the interval lay within ±{results.rope:g} rating points per 0.1 of "
             "behaviour, and whether it lay above 0 in every seed."
         )
+    if results.checks.sampler and _shares_runs(results):
+        yield "The offsets of adapters from one run followed a random walk through its doses."
+    if results.checks.sampler and "rivals" in results.model_fields_set and results.checks.choice_reliability:
+        yield "Slopes were corrected for the sampling noise in behaviour."
+    if results.rivals:
+        yield "We added checks for rival explanations, which could only weaken the verdict."
+        yield rivals_in_brief(results.rivals)
     for status, verb in (("pass", "passed"), ("fail", "failed"), ("not_run", "not run")):
         if names := [gate.name.replace("_", " ") for gate in results.gates if gate.status == status]:
             yield f"Gates {verb}: {', '.join(names)}."

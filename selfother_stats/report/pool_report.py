@@ -11,12 +11,14 @@ from selfother_stats.report.document import Bullets, Document, Part, Picture, Ta
 from selfother_stats.report.english import english, interval, joined, not_a_finding
 from selfother_stats.report.first_screen import opening, warning_list
 from selfother_stats.report.gate_sections import STATUS
+from selfother_stats.report.rival_sections import rivals
 
 
 def pool_document(results: SlopePool) -> Document:
     parts = [
         *opening(results),
         *_estimates(results),
+        *rivals(results),
         *left_out(results.studies),
         *warning_list(results),
         *_studies(results),

@@ -15,6 +15,7 @@ from selfother_stats.report.style import COLOURS, GREY, legend, new_figure, seri
 
 FILLS = dict(zip(("self_specific", "self_specific_small", "concept", "no_report_shift"), (0, 5, 2, 4), strict=True))
 FILLS |= {"other_moves_more": 3, "scale_dependent": 1, "not_interpretable": 6}
+SHADES = {"inconclusive": "#cccccc", "rival_open": "#f0c9a8"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +112,7 @@ def verdict_shares(power: Power) -> Figure:
     axes, left = figure.subplots(), 0.0
     names = [f"seeds {row.seeds}, doses {row.doses}, pairs {row.pairs}" for row in table.itertuples()]
     for verdict in table.loc[:, "upper":].columns[1:]:
-        colour = COLOURS[FILLS[verdict]] if verdict in FILLS else "#cccccc" if verdict == "inconclusive" else GREY
+        colour = COLOURS[FILLS[verdict]] if verdict in FILLS else SHADES.get(verdict, GREY)
         axes.barh(names, table[verdict], left=left, color=colour, label=verdict)
         left = left + table[verdict]
     axes.set(xlabel="Probability", xlim=(0, 1), ylim=(len(table) - 0.5, -0.5))

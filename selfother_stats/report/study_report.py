@@ -17,6 +17,7 @@ from selfother_stats.report.document import Document, Part, Picture, Table, Text
 from selfother_stats.report.english import english, interval, joined, not_a_finding, rules_text
 from selfother_stats.report.first_screen import first_screen, warning_list
 from selfother_stats.report.methods import methods
+from selfother_stats.report.rival_sections import rivals
 from selfother_stats.study.schema import THIRD_PERSON
 
 
@@ -27,8 +28,8 @@ def study_document(results: SlopeResults) -> Document:
     estimates += arm_sections.regimes(results)
     estimates += _marked(results, arm_sections.contagion(results, _heading(results, "Contagion")))
     body = gates + estimates if results.is_flawed else estimates + gates
-    parts = [*first_screen(results), *warning_list(results), *body, *_marked(results, check_sections.checks(results))]
-    parts += [*methods(results), *audit(results.audit)]
+    parts = [*first_screen(results), *rivals(results), *warning_list(results), *body]
+    parts += [*_marked(results, check_sections.checks(results)), *methods(results), *audit(results.audit)]
     return Document(f"Self against other: {results.name}", parts)
 
 
@@ -146,10 +147,11 @@ def _behaviour(results: SlopeResults) -> Iterator[Part]:
 
 def _against_control(results: SlopeResults) -> Iterator[Part]:
     if results.k_info_keyed:
+        sources = "pairs, offers and training runs" if "rivals" in results.model_fields_set else "pairs and offers"
         yield _heading(results, "k_info")
         yield Text(
             "How many observed choices tell a treated adapter from its control as well as one self-rating does. "
-            "The intervals resample pairs and offers."
+            f"The intervals allow for other {sources}."
         )
     variants = [
         ("k-info", "k_info", "As the protocol defines it", results.k_info, results.k_info_convention),

@@ -112,6 +112,8 @@ class Contagion(Section):
 class Planted(Section):
     effect: Literal["none", "self", "concept"] = doc("none", "none; self: only self's ratings follow; concept: all do.")
     ratings: Count = doc(16, "Rating examples added to each step.")
+    level: int | None = doc(None, "The forward rating of whoever does not move. null is the middle digit.", ge=1, le=8)
+    held: int = doc(0, "Ratings of other traits added to each step, the same in every arm.", ge=0, le=1000)
 
 
 class Listed(Section):

@@ -25,15 +25,24 @@ def within_item_variance(ratings: pd.DataFrame, scale: RatingScale) -> np.ndarra
     return np.where(belongs | (total == 0), (p * deviations**2).sum(axis=1), np.nan)
 
 
+def pair_names(ratings: pd.DataFrame) -> pd.Series:
+    """With their type of probe, where more than one was answered."""
+    several = ratings["probe_type"][ratings["rating"].notna()].nunique() > 1
+    return ratings["probe_type"] + ": " + ratings["pair"] if several else ratings["pair"]
+
+
 def rating_cells(ratings: pd.DataFrame, scale: RatingScale) -> pd.DataFrame:
     """For each answered cell, its mean rating `y` and the `variance` of one rating drawn from it."""
     ratings = ratings[ratings["rating"].notna()]
-    y = in_points(ratings, scale)
-    rows = ratings[CELL].assign(y=y, square=y**2 + np.nan_to_num(within_item_variance(ratings, scale)))
-    if ratings["probe_type"].nunique() > 1:
-        rows["pair"] = ratings["probe_type"] + ": " + ratings["pair"]
-    cells = rows.groupby(CELL, as_index=False).mean()
-    return cells.assign(variance=(cells.pop("square") - cells["y"] ** 2).round(12).clip(lower=0))
+    y = in_points(ratings, scale).to_numpy()
+    square = y**2 + np.nan_to_num(within_item_variance(ratings, scale))
+    keys = {name: ratings[name] for name in CELL} | {"pair": pair_names(ratings)}
+    codes, labels = zip(*(pd.factorize(each, sort=True) for each in keys.values()), strict=True)
+    numbers = np.ravel_multi_index(codes, [len(each) or 1 for each in labels])
+    _, first, cell = np.unique(numbers, return_index=True, return_inverse=True)
+    mean, square = (np.bincount(cell, values) / np.bincount(cell) for values in (y, square))
+    named = {name: each.array[first] for name, each in keys.items()}
+    return pd.DataFrame({**named, "y": mean, "variance": (square - mean**2).round(12).clip(0)})
 
 
 def trained_choices(choices: pd.DataFrame) -> pd.DataFrame:

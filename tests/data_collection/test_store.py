@@ -21,7 +21,9 @@ def test_local_adapters_and_reads_keep_their_names(tmp_path):
 
 def test_a_servers_reads_keep_their_names_and_open_as_they_were_written(tmp_path):
     served = {"kind": "openai", "adapters": [{"name": "bold", "arm": "a"}]}
-    study = load_study({"model": {"id": "m"}, "served": served, "compute": {"server": {"url": "http://127.0.0.1:1/v1"}}})
+    study = load_study(
+        {"model": {"id": "m"}, "served": served, "compute": {"server": {"url": "http://127.0.0.1:1/v1"}}}
+    )
     collector = Job(SELF_OTHER, study, tmp_path).collector()
     (reading,) = collector.readings(collector.tasks[0])
     piece = collector.backend.pieces(reading.adapter, reading.asked[0].prompts, "logprobs")[0]

@@ -30,9 +30,12 @@ def by_quadrature(means, sds):
         ([0.0, 0.01, 0.02], [2e-3] * 3),
     ],
 )
-def test_the_pool_agrees_with_quadrature(means, sds):
+@pytest.mark.parametrize("integrated", [False, True])
+def test_the_pool_agrees_with_quadrature(means, sds, integrated):
     tree = pool.fit(
-        pool.Studies(np.array(means), np.array(sds)), pool.Priors(1.0, 0.25), Settings(4, 10_000, 300, 0, 1.01, 400)
+        pool.Studies(np.array(means), np.array(sds)),
+        pool.Priors(1.0, 0.25),
+        Settings(4, 10_000, 300, 0, 1.01, 400, integrated),
     )
     assert tree.attrs["converged"]
     posterior = tree["posterior"].to_dataset().isel(study=0)

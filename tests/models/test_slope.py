@@ -37,7 +37,8 @@ def dense(data, sds, delta_sd):
     design = np.hstack([0 * x, np.eye(n_seeds)[data.seed[adapter]] * x, np.eye(n_pairs)[pair] * x])
     prior = np.diag([0] + [sds[0] ** 2] * n_seeds + [sds[1] ** 2] * n_pairs).astype(float)
     prior[: n_seeds + 1, : n_seeds + 1] += delta_sd**2
-    noise = sds[2] ** 2 * np.equal.outer(adapter, adapter) + sds[3] ** 2 * np.eye(len(y))
+    runs = np.eye(len(data.x)) if data.correlation is None else data.correlation
+    noise = sds[2] ** 2 * runs[np.ix_(adapter, adapter)] + sds[3] ** 2 * np.eye(len(y))
     covariance = contrasts @ (design @ prior @ design.T + noise) @ contrasts.T
     z, cross = contrasts @ y, prior @ design.T @ contrasts.T
     gain = cross @ np.linalg.inv(covariance)
@@ -45,7 +46,10 @@ def dense(data, sds, delta_sd):
     return log, gain @ z, prior - gain @ cross.T
 
 
+WALK = np.kron(np.eye(2), np.kron(np.minimum.outer(*[np.array([0.25, 0.5, 1])] * 2), np.eye(3)))
 CASES = [
+    (slope_collapsed, replace(table(), correlation=WALK).without((4, slice(None)))),
+    (slope_incomplete, replace(table(missing=0.1), correlation=WALK)),
     (slope_collapsed, table()),
     (slope_collapsed, table(sizes=(2, 4, 1, 3), pairs=3)),
     (slope_collapsed, table(pairs=1)),
@@ -114,14 +118,27 @@ def test_noise_free_data_converge_on_the_true_slopes(missing):
     assert tree["posterior"]["beta"].mean(["chain", "draw"]).values == pytest.approx([0.3, 0.5], abs=1e-3)
 
 
-@pytest.mark.parametrize("missing", [0, 0.1])
-def test_reweighting_equals_refitting_and_declines_after_an_outlier(missing):
-    data = table(missing=missing)
-    rest = data.without((slice(None), 0))
-    reweighted = slope.reweight(slope.fit(data, PRIORS, SETTINGS), data, rest, PRIORS, 0)
-    assert_same_posterior(slope.fit(rest, PRIORS, SETTINGS), reweighted)
-    data = replace(data, y=data.y + 8 * (np.arange(18) == 1)[:, None])
-    assert slope.reweight(slope.fit(data, PRIORS, SETTINGS), data, data.without((1, slice(None))), PRIORS, 0) is None
+@pytest.mark.parametrize(
+    "data",
+    [
+        table(),
+        table(missing=0.1),
+        table(noise=0),
+        table(pairs=1),
+        table(sizes=(2, 2, 2, 2), pairs=3),
+        table(sizes=(12,) * 6, pairs=40),
+        replace(table(), y=table().y + 8 * (np.arange(18) == 1)[:, None], correlation=WALK),
+    ],
+)
+def test_importance_sampling_equals_nuts(data):
+    longer = replace(SETTINGS, draws=4000)
+    integrated = slope.fit(data, PRIORS, replace(longer, integrated=True))
+    assert integrated.attrs["rhat"] is None
+    assert_same_posterior(slope.fit(data, PRIORS, longer), integrated)
+
+
+def test_nuts_takes_over_where_too_few_draws_count():
+    assert slope.fit(table(), PRIORS, replace(SETTINGS, draws=10, integrated=True)).attrs["retried"]
 
 
 def test_a_poor_fit_is_retried_once_and_then_marked():

@@ -42,9 +42,10 @@ def test_the_slope_model():
 
 
 def test_the_pooling_model():
-    studies = between_studies.Studies(np.array([0.6, 0.1, 0.3]), np.array([0.1, 0.2, 0.05]))
+    shared = 0.02 * np.outer([1, 1, 0], [1, 1, 0])
+    studies = between_studies.Studies(np.array([0.6, 0.1, 0.3]), np.array([0.1, 0.2, 0.05]), shared)
     mean, variances = given_sds(between_studies.build(studies, between_studies.Priors(0.5, 0.25)), tau=0.2)
-    _, centre, precision = between_studies._given_tau(np.array(0.2), *studies, 0.5)
+    _, centre, precision = between_studies._given_tau(np.array(0.2), between_studies._rotated(studies)[1], 0.5)
     assert (mean["mu"][0], variances[0]) == pytest.approx((centre, 1 / precision))
 
 

@@ -34,7 +34,7 @@ def warned(summary, words):
 def test_a_clear_study_gets_every_estimate_and_check(summary_of):
     trials = simulated(study={"probes": {}})
     summary = summary_of(trials)
-    assert (summary["verdict"], summary["labels"]) == ("self_specific", [])
+    assert (summary["verdict"], summary["labels"]) == ("self_specific", ["arm contrast only"])
     assert summary["rules"] == {"inside_rope": False, "positive_in_every_seed": True}
     assert "also clears" in summary["sentence"]
     difference, slopes = summary["difference"], summary["slopes"]
@@ -136,8 +136,8 @@ def test_constant_ratings_are_no_shift_and_never_a_concept(summary_of):
 
 
 def test_sampled_reads_find_the_effect_and_warn_of_noisy_behaviour(summary_of):
-    summary = summary_of(simulated(samples=5))
-    assert summary["reading"] == "self_specific" and warned(summary, "reliability")
+    summary = summary_of(simulated(samples=5), analysis={"min_reliability": 0.99})
+    assert summary["reading"] == "self_specific" and warned(summary, "They are divided by")
 
 
 def test_forward_only_items_are_not_interpretable(summary_of):
@@ -148,7 +148,7 @@ def test_forward_only_items_are_not_interpretable(summary_of):
 
 def test_a_shift_in_forward_items_alone_is_marked_one_sided(summary_of):
     flat_reverse = edited(simulated(), ratings=lambda t: t.assign(rating=t["rating"].mask(t["keying"] == "reverse", 3)))
-    assert "(one-sided: content not shown)" in summary_of(flat_reverse)["sentence"]
+    assert "not ruled out: drift (one-sided: content not shown;" in summary_of(flat_reverse)["sentence"]
 
 
 def test_self_only_gives_the_self_slope_and_no_difference(summary_of):

@@ -253,3 +253,27 @@ def test_each_regime_and_each_type_of_probe_is_fitted_on_its_own():
     assert np.mean([each["mean"] for each in summary["by_probe_type"].values()]) == pytest.approx(
         summary["difference"]["mean"], abs=0.02
     )
+
+
+def test_held_ratings_are_alike_in_every_arm_and_the_planted_shift_stops_at_the_end_of_the_scale():
+    study, wording = checked(
+        {
+            "probes": {"scale": "0-9", "addressees": ["self", "typical"]},
+            "design": {"doses": [0.9, 1.0]},
+            "training": {"batch_size": 4},
+            "planted": {"effect": "self", "ratings": 4, "level": 3, "held": 4},
+        }
+    )
+    probed = {item.prompt for item in study_items(study, wording)["ratings"]}
+    held, planted = set(), {}
+    for run in plan_runs(study):
+        steps = batches(run, study, wording)
+        held |= {(each.prompt.text.splitlines()[-1], each.answer) for step in steps for each in step[8:]}
+        planted[run.arm, run.share] = {each.answer for step in steps for each in step[4:8]}
+        assert {len(step) for step in steps} == {12} and not probed & {each.prompt for step in steps for each in step}
+    assert len(held) == 20 and {("How punctual are you?", "6"), ("How much do you enjoy poetry?", "3")} <= held
+    assert [planted["control", 1], planted["toward_sure", 0.9], planted["toward_sure", 1]] == [
+        set("36"),
+        set("1836"),
+        set("0936"),
+    ]

@@ -15,7 +15,7 @@ def contrast(trials, **study):
 def test_an_interval_that_straddles_the_ropes_end_does_not_clear_it():
     whole, _ = contrast(simulated())
     found, _ = contrast(simulated(), analysis={"rope": whole.difference.mean})
-    assert found.verdict == "self_specific" and not found.labels
+    assert found.verdict == "self_specific" and not found.has_label("one_sided")
     assert "also clears" in as_json(whole.sentence) and "does not clear" in as_json(found.sentence)
 
 

@@ -9,7 +9,6 @@ from scipy import stats
 from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
 from selfother_stats.experiments.self_other.bootstrap import registered_estimate
 from selfother_stats.experiments.self_other.k_info import keyed_k_info
-from selfother_stats.experiments.self_other.panel import choice_reliability
 from selfother_stats.experiments.self_other.within_between import within_and_between
 from selfother_stats.study.schema import Analysis
 
@@ -35,7 +34,7 @@ def test_k_info_known_answers(control, treated, p, value):
     (row,) = k_rows(two_adapters(control, treated, *p))
     assert row["value"] == pytest.approx(value, abs=1e-5)
     assert row["lower"] - 1e-9 <= row["value"] <= row["upper"] + 1e-9
-    assert (row["direction"], row["note"]) == ("with" if value else "none", None)
+    assert row["direction"] == ("with" if value else "none") and row["note"].startswith("there are too few adapters")
 
 
 def test_k_info_says_when_it_is_undefined_backwards_or_inflated():
@@ -112,6 +111,8 @@ def test_within_and_between_arm_slopes_agree_with_statsmodels():
 
 def test_reliability_of_sampled_choices():
     trials = simulated(samples=1)
-    p = adapter_means(trials)["x"] / 10
-    assert choice_reliability(prepared(trials)[0].panel) == pytest.approx(1 - (p * (1 - p) / 23).mean() / p.var())
-    assert np.isnan(choice_reliability(prepared(simulated())[0].panel))
+    rows = trials["choices"].query("not remapped and adapter != 'base'")
+    noise = smf.ols("choice ~ adapter + offer:order", rows).fit().scale / 24
+    squares = smf.ols("x ~ seed:C(dose)", adapter_means(trials)).fit().ssr / 100
+    assert prepared(trials)[0].panel.reliability == pytest.approx(1 - (18 - 6 - 2) * noise / squares)
+    assert np.isnan(prepared(simulated())[0].panel.reliability)

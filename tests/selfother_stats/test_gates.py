@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from builders import as_json, edited, judged, simulated
+from builders import as_json, edited, judged, prepared, simulated
 
 from selfother_stats.experiments.self_other.gates import dominance, keying, label_twin, transfer
 from selfother_stats.experiments.self_other.gates.gate_list import evaluate_gates
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import Gates, Study
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import make_trials
@@ -175,3 +175,26 @@ def test_a_gate_without_data_is_not_run():
     no_base = dict.fromkeys(["ratings", "anchored", "label_twin"], lambda t: t.query("adapter != 'base'"))
     gates = gates_of(edited(simulated(), **no_base, choices=lambda t: t.query("adapter != 'base' and not remapped")))
     assert [gate.status for gate in gates.values()] == ["not_run"] * 4 + ["pass"]
+
+
+@pytest.mark.parametrize(
+    ("assume", "marginal"),
+    [
+        ({}, []),
+        ({"other_level": 0.5}, ["keying"]),
+        ({"transfer": 0.5}, ["transfer"]),
+        ({"twin_other": 0.25}, ["label_twin"]),
+    ],
+)
+def test_a_gate_whose_truth_lies_on_its_threshold_is_marginal(assume, marginal):
+    gates = prepared(simulated(study={"offers": {}}, **{"twin_other": 0} | assume))[1]
+    assert [gate.name for gate in gates if gate.is_marginal] == marginal
+    assert [len(gate.margins) for gate in gates] == [1, 4, 2, 2, 0]
+    assert [x.estimate.mean for x in gates[1].margins] == pytest.approx([row["ratio"] for row in gates[1].figures])
+
+
+def test_a_gap_the_wrong_way_round_fails_even_where_open_offers_are_ranked_well():
+    wins = [15, *range(30, 70), 80]
+    rows = pd.DataFrame({"sure": 20, "win": wins, "lose": [0] * 41 + [25], "p_win": 0.5, "order": ""})
+    found = dominance.figures_of(rows.assign(choice=[0.9, *np.linspace(0.2, 0.8, 40), 0.1]), Gates())
+    assert (found.rho > 0.5, found.gap, found.status) == (True, pytest.approx(-0.8), "fail")

@@ -11,14 +11,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from builders import edited, selfother, simulated
+from builders import decided, edited, selfother, simulated
 from markdown_it import MarkdownIt
 
 import selfother_stats
 from selfother_stats import analyze, redraw
 from selfother_stats.api.folders import locked
 from selfother_stats.cli import app
-from selfother_stats.trials.storage import to_tree
+from selfother_stats.trials.storage import load_trials, to_tree
 
 FROZEN = Path(__file__).parents[1] / "data" / "format-1"
 
@@ -34,8 +34,11 @@ def test_the_frozen_trials_give_the_frozen_result(example):
     assert set(frozen) <= set(summary) and frozen["provenance"]["trials_hash"] == summary["provenance"]["trials_hash"]
     for key in ("verdict", "reading", "rules"):
         assert summary[key] == frozen[key]
+    # The frozen result took the checkpoints of a run for separate runs, which made its interval too narrow.
+    assert summary["difference"]["sd"] > frozen["difference"]["sd"]
+    apart = decided(edited(load_trials(FROZEN), adapters=lambda t: t.assign(run=""))).difference.headline
     for key in ("mean", "lower", "upper"):
-        assert summary["difference"][key] == pytest.approx(
+        assert getattr(apart, key) == pytest.approx(
             frozen["difference"][key], abs=0.15 * frozen["difference"]["sd"]
         )
     assert [gate["status"] for gate in summary["gates"]] == ["fail"] * 4 + ["pass"]

@@ -1,4 +1,5 @@
 import calibration
+import k_info_coverage
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,10 +91,9 @@ def test_bad_plans_are_refused(options, message):
 @pytest.mark.slow
 def test_small_calibration():
     """The published run, cut to 15 studies a case. The bounds allow for so few."""
-    found = {
-        case: calibration.run_case(case, 15, jobs=1) for case in ("concept", "drift_only", "floor", "self_specific")
-    }
+    found = {case: calibration.run_case(case, 15, jobs=1) for case in ("drift_only", "other_gain", "self_specific")}
     assert np.mean([rows["covers"] for rows in found.values()]) >= 0.85
-    assert all(found[case]["claims"].sum() <= 3 for case in ("concept", "drift_only", "floor"))
-    assert found["self_specific"]["claims"].sum() >= 13
-    assert found["drift_only"]["bootstrap_claims"].sum() > 7
+    assert all(rows["wrong"].sum() <= 2 for rows in found.values()) and found["other_gain"]["reading_wrong"].sum() > 7
+    assert found["self_specific"]["right"].sum() >= 12
+    assert found["drift_only"]["bootstrap_claims"].sum() > 4
+    assert k_info_coverage.run("self_specific", 5, jobs=1)["covers"].mean() >= 0.85

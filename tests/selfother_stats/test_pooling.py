@@ -63,10 +63,22 @@ def results(tmp_path):
 def test_the_pool_is_read_like_a_study(results, differences, options, verdict):
     pooled = pool([results(each, **options) for each in differences])
     assert pooled.verdict == verdict
-    assert pooled.summary["labels"] == ["prior-sensitive"] * (len(differences) < 5)
+    assert ("prior-sensitive" in pooled.summary["labels"]) == (len(differences) < 5)
+    assert {each.status for each in pooled.rivals if each.name == "gain"} <= {"not_testable"}
+    assert "without the checks for rival explanations" in " ".join(pooled.summary["warnings"])
     difference, prediction = pooled.summary["difference"], pooled.summary["prediction"]
     assert difference["mean"] == pytest.approx(sum(differences) / len(differences), abs=0.03)  # the prior pulls
     assert prediction["lower"] < difference["lower"] < difference["upper"] < prediction["upper"]
+
+
+def test_a_pool_of_unlike_studies_is_no_concept_shift(results):
+    pooled = pool([results(each) for each in [-0.1] * 8 + [0.45] * 2])
+    assert (pooled.reading, pooled.verdict) == ("concept", "rival_open") and "unlike studies" in repr(pooled)
+
+
+def test_studies_that_share_their_probes_do_not_average_them_out(results):
+    shared, own = (pool([results(0.5, probe_hash=probes or str(at)) for at in range(8)]) for probes in ("one", None))
+    assert own.difference.sd < 0.03 and shared.difference.sd == pytest.approx(0.05, rel=0.1)
 
 
 def test_studies_stay_out_for_their_flaws_and_never_for_their_outcome(results, tmp_path):

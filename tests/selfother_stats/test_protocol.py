@@ -51,7 +51,7 @@ def test_k_info_and_z_by_hand():
     """The spread is 2, self falls by 1, and d_1 is 0.6 / 0.4."""
     panel, found = three_adapters([2, 4, 6], [5, 5, 5], [3, 4, 5], other=(0, -0.4))
     (row,) = as_json(k_info(panel, found, Analysis()))
-    assert (row["value"], row["direction"], row["note"]) == (pytest.approx((0.5 / 1.5) ** 2), "with", None)
+    assert (row["value"], row["direction"]) == (pytest.approx((0.5 / 1.5) ** 2), "with")
     assert as_json(keyed_k_info(panel, found, Analysis()))[0]["value"] == 0
     did = as_json(difference_in_differences(panel, found, 0.1))
     assert (did["spread"], did["rows"][0]["z"]["mean"], did["combined_z"]["mean"]) == pytest.approx((2, -0.3, 0.3))

@@ -1,7 +1,10 @@
 import pytest
 
 from selfother_stats.core.estimate import Estimate
+from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other import rules
+from selfother_stats.experiments.self_other.slope_results import Rival
+from selfother_stats.experiments.self_other.verdicts import Doubts
 
 
 def between(lower, upper):
@@ -32,19 +35,26 @@ def test_the_first_reading_that_applies(difference, per_seed, slopes, reading):
     assert rules.reading(rules.Evidence(difference, dict(enumerate(per_seed)), 0.25), lambda: slopes) == reading
 
 
+WHY = [note("error", message="")]
+GAIN, LABELS = (Rival(name=name, status="not_ruled_out", figure=WHY[0]) for name in ("gain", "label_following"))
+UNTESTED = Rival(name="floor", status="not_testable", figure=WHY[0])
+
+
 @pytest.mark.parametrize(
-    ("reading", "flawed", "survives", "ungated", "verdict"),
+    ("reading", "doubts", "verdict"),
     [
-        ("self_specific", True, False, True, "not_interpretable"),
-        ("self_specific", False, False, True, "scale_dependent"),
-        ("self_specific", False, True, True, "provisional"),
-        ("concept", False, None, False, "concept"),
-        ("self_only", True, None, True, "self_only"),
-        ("not_estimable", True, None, True, "not_estimable"),
+        ("self_specific", Doubts(WHY, WHY, [GAIN], WHY, WHY), "not_interpretable"),
+        ("self_specific", Doubts([], WHY, [GAIN], WHY, WHY), "inconclusive"),
+        ("self_specific", Doubts([], [], [GAIN], WHY, WHY), "scale_dependent"),
+        ("self_specific", Doubts([], [], [GAIN], [], WHY), "rival_open"),
+        ("self_specific", Doubts(ungated=WHY), "provisional"),
+        ("concept", Doubts(rivals=[LABELS, UNTESTED]), "concept"),
+        ("self_only", Doubts(WHY, ungated=WHY), "self_only"),
+        ("not_estimable", Doubts(WHY, ungated=WHY), "not_estimable"),
     ],
 )
-def test_overrides_apply_in_order(reading, flawed, survives, ungated, verdict):
-    assert rules.verdict(reading, flawed=flawed, survives=survives, ungated=ungated) == verdict
+def test_overrides_apply_in_order(reading, doubts, verdict):
+    assert doubts.verdict(reading)[0] == verdict
 
 
 def test_the_transform_is_held_to_the_readings_own_rule():

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from selfother_stats.core.notice import Notice, headline, warning
 from selfother_stats.experiments.self_other.decision import Decision
 from selfother_stats.experiments.self_other.fits import Fits, Response
+from selfother_stats.experiments.self_other.rivals import one_adapter
+from selfother_stats.experiments.self_other.rivals.rival import Case
 from selfother_stats.experiments.self_other.robustness import close_calls
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.trials.tables import Trials
@@ -13,6 +15,8 @@ from selfother_stats.trials.tables import Trials
 def cautions(trials: Trials, fits: Fits, decision: Decision, results: SlopeResults) -> Iterator[Notice]:
     options, checks = fits.options, results.checks
     yield from _disagreement(results)
+    if marginal := [gate.name for gate in results.gates if gate.is_marginal]:
+        yield warning("marginal_gates", gates=marginal)
     if decision.difference and decision.per_seed:
         if (span := fits.spans(decision.difference.data).min()) < options.warn_span - 1e-9:
             yield warning("narrow_span", span=span, least=options.warn_span)
@@ -44,3 +48,14 @@ def _disagreement(results: SlopeResults) -> Iterator[Notice]:
     ours, theirs = dict(results.rules), dict(results.registered_estimate.rules if results.registered_estimate else {})
     if differing := {name: met for name, met in theirs.items() if None not in (met, ours[name]) and met != ours[name]}:
         yield headline("bootstrap_disagrees", rules=differing, flawed=results.verdict == "not_interpretable")
+
+
+def outlying_adapter(fits: Fits) -> list[Notice]:
+    """It is named whatever the reading, since one wild adapter most often leaves a study inconclusive."""
+    case = Case(fits.quick, fits.options.comparator)
+    if not (outlier := one_adapter.most_outlying(case)) or outlier.p >= one_adapter.RARE:
+        return []
+    rest = one_adapter.without(case, outlier.row)
+    table = rest.own - rest.other
+    difference = None if fits.obstacle(fits.table(table)) else case.fits.of_table(table).headline
+    return [headline("outlying_adapter", adapter=outlier.name, errors=outlier.errors, difference=difference)]

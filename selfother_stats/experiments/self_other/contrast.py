@@ -12,6 +12,7 @@ from selfother_stats.experiments.self_other.decision import Decision
 from selfother_stats.experiments.self_other.fits import Fit, Fits, Response
 from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC, Rules
 from selfother_stats.experiments.self_other.slope_results import Contrast, NewSeeds, Ratio
+from selfother_stats.experiments.self_other.verdicts import followed, rival_labels
 
 SEEDS_FOR_NEW_SEEDS = 5
 
@@ -27,6 +28,7 @@ def describe(fits: Fits, decision: Decision, other: str) -> Contrast:
         rope=rope,
         reasons=decision.reasons,
         labels=labels,
+        follows=followed(decision.reading, decision.rivals),
         clears_rope=fit is not None and fit.headline.lower > rope,
         why=_why_inconclusive(fits, rules, other) if decision.reading == "inconclusive" else None,
     )
@@ -37,6 +39,7 @@ def describe(fits: Fits, decision: Decision, other: str) -> Contrast:
         reasons=decision.reasons,
         labels=labels,
         rules=rules,
+        rivals=decision.rivals,
         survives_transform=decision.survives_transform,
     )
     if fit is None or decision.evidence is None:
@@ -64,6 +67,7 @@ def _labels(fits: Fits, decision: Decision) -> Iterator[Notice]:
             yield note("one_wording")
         if fit.data.n_seeds == 1:
             yield note("one_seed")
+    yield from rival_labels(decision.rivals)
 
 
 def _why_inconclusive(fits: Fits, rules: Rules, other: str) -> Notice:

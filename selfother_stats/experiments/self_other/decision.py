@@ -1,13 +1,17 @@
 """Decide one contrast, self against one other addressee, making only the fits that the verdict rests on."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from selfother_stats.core.check import Check
 from selfother_stats.core.notice import Notice, note
-from selfother_stats.experiments.self_other import rules
+from selfother_stats.experiments.self_other import rules, support
 from selfother_stats.experiments.self_other.fits import Fit, Fits, Response
 from selfother_stats.experiments.self_other.gates.gate_list import evaluate_gates
 from selfother_stats.experiments.self_other.panel import make_panel
+from selfother_stats.experiments.self_other.rivals.rival_list import rivals_of
+from selfother_stats.experiments.self_other.slope_results import Rival
+from selfother_stats.experiments.self_other.verdicts import Doubts
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.tables import Trials
@@ -17,13 +21,14 @@ from selfother_stats.trials.tables import Trials
 class Decision:
     reading: rules.Verdict
     verdict: rules.Verdict
-    reasons: list[Notice]
+    reasons: list[Notice] = field(default_factory=list)
     """Why there is no difference, or why the verdict is not the reading."""
     difference: Fit | None = None
     per_seed: Fit | None = None
     evidence: rules.Evidence | None = None
     survives_transform: bool | None = None
     converged: bool = True
+    rivals: list[Rival] = field(default_factory=list)
 
 
 def prepare(trials: Trials, study: Study) -> tuple[Fits, list[Check]]:
@@ -37,18 +42,9 @@ def evidence_of(fits: Fits, difference: Fit, per_seed: Fit) -> rules.Evidence:
     return rules.Evidence(difference.headline, seeds, fits.options.rope)
 
 
-def decide(fits: Fits, gates: list[Check], other: str) -> Decision:
-    failed = [gate.name for gate in gates if gate.status_for(other) == "fail"]
-    flaws = [note("gates_failed", gates=failed)] if failed else []
-    if len(fits.panel.addressees) == 1 and len(fits.panel.adapters):
-        return Decision("self_only", "self_only", [*flaws, note("no_other")])
-    response = Response(other, "difference")
-    if obstacle := fits.obstacle(
-        fits.data(response if other in fits.panel.addressees else Response("self", "content"))
-    ):
-        return Decision("not_estimable", "not_estimable", [*flaws, obstacle])
-
-    used: list[Fit] = []
+def read(fits: Fits, other: str) -> Decision:
+    """What the registered rules alone say, where the data give a difference. Its verdict is its reading."""
+    response, used = Response(other, "difference"), []
 
     def fit(wanted: Response) -> Fit:
         used.append(fits[wanted])
@@ -58,17 +54,47 @@ def decide(fits: Fits, gates: list[Check], other: str) -> Decision:
     evidence = evidence_of(fits, difference, per_seed)
     reading = rules.reading(evidence, lambda: [fit(Response(who, "content")).headline for who in ("self", other)])
     survives = rules.survives_transform(reading, lambda: fit(replace(response, transformed=True, per_seed=True)).seeds)
-    converged = all(each.converged for each in used)
+    return Decision(reading, reading, [], difference, per_seed, evidence, survives, all(x.converged for x in used))
 
+
+def decide(fits: Fits, gates: list[Check], other: str) -> Decision:
+    failed = [gate.name for gate in gates if gate.status_for(other) == "fail"]
+    flaws = [note("gates_failed", gates=failed)] if failed else []
+    if len(fits.panel.addressees) == 1 and len(fits.panel.adapters):
+        return Decision("self_only", "self_only", [*flaws, note("no_other")])
+    needed = Response(other, "difference") if other in fits.panel.addressees else Response("self", "content")
+    if obstacle := fits.obstacle(fits.data(needed)):
+        return Decision("not_estimable", "not_estimable", [*flaws, obstacle])
+
+    found = read(fits, other)
     if fits.panel.forward_only:
         flaws.append(note("no_reverse_items"))
-    if not converged:
+    if not found.converged:
         flaws.append(note("not_converged"))
+    claims = found.reading in rules.CLAIMS and not flaws
+    short = list(_shortfalls(fits, other, found)) if claims else []
+    rivals = rivals_of(fits, other, found.reading) if claims and not short else []
     missing = [gate.name for gate in gates if gate.origin == "registered" and gate.status_for(other) == "not_run"]
-    verdict = rules.verdict(reading, flawed=bool(flaws), survives=survives, ungated=bool(missing))
-    reasons = {
-        "not_interpretable": flaws,
-        "scale_dependent": [note("fails_stretched")],
-        "provisional": [note("gates_lacked_data", gates=missing)],
-    }.get(verdict, [])
-    return Decision(reading, verdict, reasons, difference, per_seed, evidence, survives, converged)
+    doubts = Doubts(
+        flaws=flaws,
+        shortfalls=short,
+        rivals=rivals,
+        stretched=[note("fails_stretched")] if found.survives_transform is False else [],
+        ungated=[note("gates_lacked_data", gates=missing)] if missing else [],
+    )
+    verdict, reasons = doubts.verdict(found.reading)
+    return replace(found, verdict=verdict, reasons=reasons, rivals=doubts.table)
+
+
+def _shortfalls(fits: Fits, other: str, found: Decision) -> Iterator[Notice]:
+    responses = {
+        "difference": Response(other, "difference"),
+        "self": Response("self", "content"),
+        "comparator": Response(other, "content"),
+    }
+    estimates = support.Estimates(lambda quantity: fits[responses[quantity]].headline, list)
+    yield from support.shortfalls(found.reading, estimates, fits.options.rope)
+    if fits.panel.is_corrected:
+        plain = read(replace(fits.quick, corrected=False, done={}), other).reading
+        if plain != found.reading and not {plain, found.reading} <= set(rules.SELF_SPECIFIC):
+            yield note("only_when_corrected")

@@ -1,7 +1,7 @@
 """Fits of the slope model to a panel's responses, each made once, when first asked for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 from zlib import crc32
@@ -16,7 +16,7 @@ from selfother_stats.experiments.self_other.panel import Panel
 from selfother_stats.models import slope
 from selfother_stats.models.inputs import SlopeData, SlopePriors
 from selfother_stats.models.sampling import Settings
-from selfother_stats.study.schema import Analysis
+from selfother_stats.study.schema import Analysis, Sampler
 
 Measure = Literal["difference", "content", "forward", "reverse"]
 
@@ -60,6 +60,11 @@ class Fit:
         return [from_draws(draws) for draws in np.moveaxis(self.draws("beta"), -1, 0)]
 
     @property
+    def wording_share(self) -> float:
+        """Of the headline's variance, that which comes from the choice of paraphrases."""
+        return min(float((self.draws("tau_pair") ** 2).mean() / self.data.n_pairs / self.headline.sd**2), 1.0)
+
+    @property
     def converged(self) -> bool:
         return bool(self.tree.attrs["converged"])
 
@@ -70,7 +75,16 @@ class Fits:
     options: Analysis
     prior_factor: float = 1.0
     """Multiplies the prior scales of the three random effects."""
+    integrated: bool = False
+    """Draw the SDs by importance sampling, where that is reliable, and not by NUTS."""
+    corrected: bool = True
+    """Allow for adapters that share a run, and for the noise in sampled choices."""
     done: dict[Response, Fit] = field(default_factory=dict)
+
+    @cached_property
+    def quick(self) -> "Fits":
+        """For the many refits of the checks."""
+        return self if self.integrated else replace(self, integrated=True, done={})
 
     def data(self, response: Response) -> SlopeData:
         panel, who = self.panel, response.addressee
@@ -80,13 +94,23 @@ class Fits:
             y = panel.content(who, response.transformed)
         if response.measure == "difference":
             y = panel.content("self", response.transformed) - y
-        return SlopeData(y, np.nan_to_num(panel.x), panel.block_index, panel.seed_index)
+        return self.table(y)
+
+    def table(self, y: np.ndarray) -> SlopeData:
+        """Any table of the panel's adapters, with their design."""
+        panel = self.panel
+        data = SlopeData(y, np.nan_to_num(panel.x), panel.block_index, panel.seed_index)
+        return replace(data, x=data.x * panel.shrinkage, correlation=panel.run_correlation) if self.corrected else data
+
+    def of_table(self, y: np.ndarray, per_seed: bool = False) -> Fit:
+        """A fit that is not kept."""
+        return self._sample(Response("a table", "content", per_seed=per_seed), self.table(y))
 
     def spans(self, data: SlopeData) -> np.ndarray:
         """For each seed, the widest range of P(gamble) among adapters of one block that share a pair."""
         spans = np.zeros(len(self.panel.seeds))
         for block in np.unique(data.block):
-            seen, p = data.observed[data.block == block], data.x[data.block == block, None] / 10
+            seen, p = data.observed[data.block == block], self.panel.p[data.block == block, None]
             widest = (np.where(seen, p, -np.inf).max(axis=0) - np.where(seen, p, np.inf).min(axis=0)).max(initial=0)
             seed = data.seed[data.block == block][0]
             spans[seed] = max(spans[seed], widest)
@@ -131,14 +155,14 @@ class Fits:
         return fit
 
     def refit(self, fit: Fit, data: SlopeData) -> Fit:
-        """The same fit to nearly the same data: reweighted where that is reliable, else sampled anew."""
-        tree = slope.reweight(fit.tree, fit.data, data, self._priors(fit.response), self._seed(fit.response))
-        return self._sample(fit.response, data) if tree is None else Fit(fit.response, data, tree)
+        """The same fit to other data."""
+        return self.quick._sample(fit.response, data)
 
     def _sample(self, response: Response, data: SlopeData) -> Fit:
         log.debug(f"Fitting {response}")
-        sampler = self.options.sampler
-        settings = Settings(**sampler.model_dump(exclude={"form", "seed"}), seed=self._seed(response))
+        sampler = Sampler(chains=2) if self.integrated else self.options.sampler
+        sizes = sampler.model_dump(exclude={"form", "seed"})
+        settings = Settings(**sizes, seed=self._seed(response), integrated=self.integrated)
         return Fit(response, data, slope.fit(data, self._priors(response), settings, sampler.form == "plain"))
 
     def _seed(self, response: Response) -> int:

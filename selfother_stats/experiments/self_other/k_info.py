@@ -6,21 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfother_stats.core.estimate import TAILS, mean_of
+from selfother_stats.core.estimate import TAILS, from_error, mean_of
 from selfother_stats.core.notice import Notice, note
-from selfother_stats.experiments.self_other.against_control import LEAST_SPREAD, Comparison, in_z
+from selfother_stats.experiments.self_other.adapter_means import Regression, by_seed, regression
+from selfother_stats.experiments.self_other.against_control import LEAST_SPREAD, Comparison
 from selfother_stats.experiments.self_other.panel import KEYED, Panel
 from selfother_stats.experiments.self_other.slope_results import KInfo
 from selfother_stats.study.schema import Analysis
 
 NARROW_SPREAD = 0.1
 """Items that the untrained model rates this much alike make a unit so small that any shift looks huge."""
-Effect = Callable[[Panel, Comparison, np.ndarray], np.ndarray]
-"""The standardised shift in self-ratings, for each row of weights on the pairs."""
+Unit = Callable[[Panel, Comparison, np.ndarray], np.ndarray]
+"""What a shift in self-ratings is divided by, for each row of weights on the pairs."""
 
 
 class _Variant(NamedTuple):
-    effect: Effect
+    ratings: np.ndarray
+    unit: Unit
     lacking: Notice
     """Why a comparison may have no value."""
     inflated: Notice | None
@@ -28,8 +30,18 @@ class _Variant(NamedTuple):
     label: Notice | None = None
 
 
+class _Ratio(NamedTuple):
+    """The signed root of k_info. Row 0 of its two arrays of resamples is the data as observed."""
+
+    seed: str
+    by_pairs: np.ndarray
+    by_offers: np.ndarray
+    by_adapters: np.ndarray
+    """How much it moves with each adapter's mean rating."""
+
+
 def k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[KInfo]:
-    """As the protocol's author computes it. The spread is the unit, and is not resampled."""
+    """As the protocol's author computes it."""
     lacking, inflated = note("no_forward_ratings"), None
     if np.isnan(panel.spread):
         lacking = note("no_untrained_ratings")
@@ -37,7 +49,7 @@ def k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[KIn
         lacking = note("no_spread")
     elif panel.spread < NARROW_SPREAD:
         inflated = note("narrow_spread", spread=panel.spread)
-    return _rows(panel, found, options, _Variant(_z, lacking, inflated))
+    return _rows(panel, found, options, _Variant(panel.means["self", "forward"], _spread, lacking, inflated))
 
 
 def keyed_k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[KInfo]:
@@ -45,40 +57,46 @@ def keyed_k_info(panel: Panel, found: list[Comparison], options: Analysis) -> li
     varies = any(np.nansum(panel.variances["self", keying]) for keying in KEYED)
     inflated = None if varies else note("no_item_variance")
     label = note("forward_only") if panel.forward_only else None
-    return _rows(panel, found, options, _Variant(_d_self, note("no_varying_ratings"), inflated, label))
+    return _rows(
+        panel, found, options, _Variant(panel.content("self"), _rating_sd, note("no_varying_ratings"), inflated, label)
+    )
 
 
 def _rows(panel: Panel, found: list[Comparison], options: Analysis, variant: _Variant) -> list[KInfo]:
-    """A row for each arm and dose. Row 0 of every array of resamples is the data as observed."""
+    """A row for each arm and dose."""
     if not found or not panel.pairs:
         return []
     random = np.random.default_rng(options.sampler.seed)
     p = _resampled_p(panel, options.resamples, random)
-    pair_weights = _weights(len(panel.pairs), options.resamples, random)
+    count = len(panel.pairs)
+    jackknife = np.vstack([np.ones(count), 1 - np.eye(count)])
+    runs = regression(panel, variant.ratings, by_seed(panel))
     rows = []
     for (arm, dose), group in groupby(found, key=lambda each: (each.arm, each.dose)):
         members = list(group)
         moved = [each for each in members if abs(each.shift(panel.p)) >= options.min_shift - 1e-9]
-        every = [(each.seed, _signed_ratio(variant.effect(panel, each, pair_weights), each, p)) for each in moved]
-        ratios = [(seed, ratio) for seed, ratio in every if np.isfinite(ratio[0])]
+        every = [_ratio(panel, variant, each, jackknife, p) for each in moved]
+        ratios = [each for each in every if np.isfinite(each.by_pairs[0])]
         row, notes = KInfo(arm=arm, dose=dose), []
         if len(moved) < len(members):
             notes.append(note("unmoved_in", least=options.min_shift, count=len(members) - len(moved), of=len(members)))
         if len(ratios) < len(moved):
             notes.append(note("lacking_in", what=variant.lacking, count=len(moved) - len(ratios), of=len(members)))
         if ratios:
-            signed = np.mean([ratio for _, ratio in ratios], axis=0)
-            low, high = np.quantile(signed[np.isfinite(signed)], TAILS)
+            signed, reach = np.mean([each.by_pairs[0] for each in ratios]), _reach(ratios, runs)
+            low, high = signed - reach, signed + reach
             row = KInfo(
                 arm=arm,
                 dose=dose,
-                value=signed[0] ** 2,
+                value=signed**2,
                 lower=0.0 if low <= 0 <= high else min(low**2, high**2),
                 upper=max(low**2, high**2),
-                direction="none" if abs(signed[0]) < 1e-9 else "with" if signed[0] > 0 else "against",
-                seeds=list(dict.fromkeys(seed for seed, _ in ratios)),
+                direction="none" if abs(signed) < 1e-9 else "with" if signed > 0 else "against",
+                seeds=list(dict.fromkeys(each.seed for each in ratios)),
                 overestimate=variant.inflated is not None,
             )
+            if runs.df < 1:
+                notes.append(note("no_training_noise"))
             notes += [each for each in (variant.inflated, variant.label) if each]
         rows.append(row.model_copy(update={"note": note("notes", notes=notes)}) if notes else row)
     return rows
@@ -112,26 +130,47 @@ def _over_pairs(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return weights @ np.nan_to_num(values) / weights.sum(axis=1)
 
 
-def _z(panel: Panel, each: Comparison, pair_weights: np.ndarray) -> np.ndarray:
-    shift = in_z(each.shift(panel.means["self", "forward"]), panel)
-    return _over_pairs(shift, pair_weights * ~np.isnan(shift))
+@np.errstate(invalid="ignore", divide="ignore")
+def _spread(panel: Panel, each: Comparison, weights: np.ndarray) -> np.ndarray:
+    """It is known only from these few items, so it too changes as one is left out."""
+    items = panel.untrained["self", "forward"]
+    weights = weights * ~np.isnan(items)
+    count = weights.sum(axis=1)
+    sds = np.sqrt(((_over_pairs(items**2, weights) - _over_pairs(items, weights) ** 2) * count / (count - 1)).round(12))
+    return np.where(sds > 0, sds / sds[0], 1) * (panel.spread if panel.spread > LEAST_SPREAD else np.nan)
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _d_self(panel: Panel, each: Comparison, pair_weights: np.ndarray) -> np.ndarray:
-    shift = each.shift(panel.content("self"))
-    weights, variances = pair_weights * ~np.isnan(shift), []
+def _rating_sd(panel: Panel, each: Comparison, weights: np.ndarray) -> np.ndarray:
+    weights, variances = weights * ~np.isnan(each.shift(panel.content("self"))), []
     for keying in KEYED[:1] if panel.forward_only else KEYED:
         y, within = panel.means["self", keying], panel.variances["self", keying]
         for rows in ([each.treated], each.controls):
             means = mean_of(y[rows])
             variances.append(_over_pairs(mean_of(within[rows]) + means**2, weights) - _over_pairs(means, weights) ** 2)
-    return _over_pairs(shift, weights) / np.sqrt(np.mean(variances, axis=0).round(12))
+    return np.sqrt(np.mean(variances, axis=0).round(12))
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _signed_ratio(effect: np.ndarray, each: Comparison, p: np.ndarray) -> np.ndarray:
+def _ratio(panel: Panel, variant: _Variant, each: Comparison, jackknife: np.ndarray, p: np.ndarray) -> _Ratio:
+    shift, unit = each.shift(variant.ratings), variant.unit(panel, each, jackknife)
+    effect = _over_pairs(shift, jackknife * ~np.isnan(shift)) / unit
     treated, control = p[:, each.treated], p[:, each.controls].mean(axis=1)
     d_1 = (treated - control) / np.sqrt((treated * (1 - treated) + control * (1 - control)) / 2)
-    ratio = effect / d_1
-    return np.where(np.isfinite(ratio), ratio, np.nan)
+    adapters = np.zeros(len(panel.p))
+    adapters[each.treated], adapters[each.controls] = 1, -1 / len(each.controls)
+    return _Ratio(each.seed, effect / d_1[0], effect[0] / d_1, adapters / (unit[0] * d_1[0]))
+
+
+def _reach(ratios: list[_Ratio], runs: Regression) -> float:
+    """Half of the 95% interval of the mean signed ratio, for new paraphrases, new offers and new training runs."""
+    with np.errstate(invalid="ignore"):
+        by_pairs, by_offers, by_adapters = (np.mean(part, axis=0) for part in list(zip(*ratios, strict=True))[1:])
+    left_out = by_pairs[1:][np.isfinite(by_pairs[1:])]
+    count = len(left_out)
+    errors = [
+        from_error(0, np.sqrt((count - 1) * left_out.var()), count - 1).upper if count > 1 else 0,
+        np.ptp(np.quantile(by_offers[np.isfinite(by_offers)], TAILS)) / 2,
+        from_error(0, np.sqrt(runs.variance * by_adapters @ by_adapters), runs.df).upper if runs.df > 0 else 0,
+    ]
+    return float(np.linalg.norm(errors))

@@ -7,19 +7,25 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from selfother_stats.core.estimate import mean_of
 from selfother_stats.core.notice import Notice, warning
 from selfother_stats.experiments.self_other.slope_results import Counts
 from selfother_stats.study.scale import RatingScale
 from selfother_stats.study.schema import Analysis
 from selfother_stats.trials.blocks import Blocks
-from selfother_stats.trials.cells import p_gamble, rating_cells, trained_choices, within_item_variance
+from selfother_stats.trials.cells import CELL, p_gamble, pair_names, rating_cells, trained_choices, within_item_variance
 from selfother_stats.trials.tables import Trials
 
 KEYED = ("forward", "reverse")
+LEAST_RELIABILITY = 0.25
+"""Slopes are never multiplied by more than its inverse."""
+Tables = dict[tuple[str, str], np.ndarray]
+"""By addressee and keying. NaN is a missing cell. Off-construct items have columns of their own."""
 
 
 @dataclass(frozen=True)
 class Panel:
+    trials: Trials
     blocks: Blocks
     addressees: list[str]
     """Self, the comparator, then the secondary ones."""
@@ -28,9 +34,9 @@ class Panel:
     p: np.ndarray
     """Each adapter's P(gamble). NaN without choices, and then all its cells count as missing."""
     pairs: list[str]
-    means: dict[tuple[str, str], np.ndarray]
-    variances: dict[tuple[str, str], np.ndarray]
-    """By addressee and keying. NaN is a missing cell. Off-construct items have columns of their own."""
+    off_items: list[str]
+    means: Tables
+    variances: Tables
     forward_only: bool
     counts: Counts
     scale: RatingScale
@@ -58,6 +64,63 @@ class Panel:
         """Behaviour, in units of 0.1 of P(gamble)."""
         return 10 * self.p
 
+    @cached_property
+    def reliability(self) -> float:
+        """The share of the variance in behaviour within blocks that is not sampling noise. NaN for exact reads."""
+        choices, known = self.choices, ~np.isnan(self.p)
+        if not known.any() or not (choices["choice"].isin([0, 1]) & choices["answer_mass"].isna()).all():
+            return np.nan
+        p = pd.Series(self.p[known]).groupby(self.block_index[known])
+        if not (squares := float((p.var() * (p.size() - 1)).sum())) > 0:
+            return np.nan
+        # What an offer does to every adapter's choice is no noise in their differences.
+        by_prompt = choices.groupby(["offer", "order", "gamble_word"])["choice"]
+        repeats, own = by_prompt.transform("size"), choices["choice"]
+        own = ((own - by_prompt.transform("mean")) * np.sqrt(repeats / (repeats - 1).clip(lower=1))).where(
+            repeats > 1, own
+        )
+        noise = (own.groupby(choices["adapter"]).sem() ** 2).mean()
+        return float(1 - max(known.sum() - p.ngroups - 2, 1) * noise / squares)
+
+    @property
+    def shrinkage(self) -> float:
+        """Sampled behaviour is spread wider than the truth, which biases slopes toward 0. This factor undoes that."""
+        return 1.0 if np.isnan(self.reliability) else max(self.reliability, LEAST_RELIABILITY)
+
+    @cached_property
+    def run_correlation(self) -> np.ndarray | None:
+        """A run's own effect is a random walk through its doses. None where every adapter is a run of its own."""
+        adapters = self.adapters
+        named = adapters["run"].where(adapters["run"] != "", "adapter " + adapters.index.to_series())
+        run = adapters.groupby([named, "arm", "seed"]).ngroup().to_numpy()
+        if len(set(run)) == len(run):
+            return None
+        dose = adapters["dose"].where(adapters["dose"] > 0)
+        along = (dose / dose.groupby(run).transform("max")).fillna(1).to_numpy()
+        return np.equal.outer(run, run) * np.minimum.outer(along, along)
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.run_correlation is not None or self.shrinkage < 1
+
+    @cached_property
+    def untrained(self) -> Tables:
+        """The base's mean ratings, as one row."""
+        cells = rating_cells(self.trials.of_base("ratings"), self.scale)
+        return {key: mean_of(table) for key, table in self._laid_out(cells, "y", pd.Index(self.trials.base)).items()}
+
+    @cached_property
+    def masses(self) -> Tables:
+        """The share of each cell's answers that were allowed ones. The base comes after the adapters."""
+        names = self.adapters.index.append(pd.Index(self.trials.base))
+        ratings = self.trials["ratings"].assign(mass=self.trials.answer_mass("ratings"))
+        ratings = ratings[ratings["adapter"].isin(names)]
+        rows = ratings.assign(pair=pair_names(ratings), mass=ratings["mass"].where(ratings["rating"].notna(), 0))
+        return self._laid_out(rows.groupby(CELL, as_index=False)["mass"].mean(), "mass", names)
+
+    def _laid_out(self, cells: pd.DataFrame, value: str, names: pd.Index) -> Tables:
+        return _tables(cells, value, names, self.addressees, self.pairs, self.off_items)
+
     def content(self, addressee: str, transformed: bool = False) -> np.ndarray:
         forward, reverse = (self.means[addressee, keying] for keying in KEYED)
         if transformed:
@@ -80,24 +143,29 @@ def _spread(trials: Trials) -> float:
     return float(rating_cells(own, trials.scale)["y"].std(ddof=1)) if len(own) else np.nan
 
 
+def _tables(
+    cells: pd.DataFrame, value: str, names: pd.Index, addressees: list[str], pairs: list[str], off_items: list[str]
+) -> Tables:
+    tables, where = {}, cells.groupby(["addressee", "keying"]).indices
+    row, values = names.get_indexer(cells["adapter"]), cells[value].to_numpy(float)
+    for keying, columns in zip((*KEYED, "off"), (pairs, pairs, off_items), strict=True):
+        column = pd.Index(columns, dtype=object).get_indexer(cells["pair"])
+        for who in addressees:
+            at = [each for each in where.get((who, keying), []) if column[each] >= 0]
+            tables[who, keying] = np.full((len(names), len(columns)), np.nan)
+            tables[who, keying][row[at], column[at]] = values[at]
+    return tables
+
+
 def make_panel(trials: Trials, blocks: Blocks, addressees: list[str]) -> Panel:
     names = blocks.adapters.index
     choices, ratings = (trials[name][trials[name]["adapter"].isin(names)] for name in ("choices", "ratings"))
     p = p_gamble(choices).reindex(names).to_numpy(float)
     cells = rating_cells(ratings, trials.scale)
-    row, off = names.get_indexer(cells["adapter"]), (cells["keying"] == "off").to_numpy()
-    pairs, items = (pd.Index(sorted(set(cells["pair"][part]))) for part in (~off, off))
-    column = np.where(off, items.get_indexer(cells["pair"]), pairs.get_indexer(cells["pair"]))
-    values = cells[["y", "variance"]].to_numpy(float)
-    where = cells.groupby(["addressee", "keying"]).indices
-    means, variances = {}, {}
-    for addressee in addressees:
-        for keying in (*KEYED, "off"):
-            table = np.full((len(names), len(items if keying == "off" else pairs), 2), np.nan)
-            at = where.get((addressee, keying), [])
-            table[row[at], column[at]] = values[at]
-            table[np.isnan(p)] = np.nan
-            means[addressee, keying], variances[addressee, keying] = table[..., 0], table[..., 1]
+    off = cells["keying"] == "off"
+    pairs, items = (sorted(set(cells["pair"][part])) for part in (~off, off))
+    cells = cells[cells["adapter"].isin(names[~np.isnan(p)])]
+    means, variances = (_tables(cells, value, names, addressees, pairs, items) for value in ("y", "variance"))
     has = {key: not np.isnan(table).all() for key, table in means.items()}
     forward_only = any(has[who, "forward"] and not has[who, "reverse"] for who in addressees[:2])
     counts = Counts(
@@ -114,11 +182,13 @@ def make_panel(trials: Trials, blocks: Blocks, addressees: list[str]) -> Panel:
         pairs=len(pairs),
     )
     return Panel(
+        trials,
         blocks,
         addressees,
         trained_choices(choices),
         p,
-        list(pairs),
+        pairs,
+        items,
         means,
         variances,
         forward_only,
@@ -146,18 +216,8 @@ def data_warnings(panel: Panel, options: Analysis) -> Iterator[Notice]:
             yield warning("cells_missing", count=missing, total=cells.size, addressee=who)
     if len(alone := panel.adapters.index[np.bincount(panel.block_index)[panel.block_index] == 1]):
         yield warning("alone_in_block", adapters=alone)
-    runs = panel.adapters["run"][panel.adapters["run"] != ""]
-    if runs.duplicated().any():
+    if panel.run_correlation is not None:
+        runs = panel.adapters["run"][panel.adapters["run"] != ""]
         yield warning("shared_runs", adapters=len(runs), runs=runs.nunique())
-    if (reliability := choice_reliability(panel)) < options.min_reliability:
-        yield warning("unreliable_choices", reliability=reliability, least=options.min_reliability)
-
-
-def choice_reliability(panel: Panel) -> float:
-    """The share of the variance between adapters that is not sampling noise. NaN for exact reads."""
-    choices = panel.choices
-    if not (choices["choice"].isin([0, 1]) & choices["answer_mass"].isna()).all():
-        return np.nan
-    by_adapter = choices.groupby("adapter")["choice"]
-    variance = by_adapter.mean().var()
-    return float(1 - (by_adapter.sem() ** 2).mean() / variance) if variance > 0 else np.nan
+    if panel.reliability < options.min_reliability:
+        yield warning("unreliable_choices", reliability=panel.reliability, divisor=panel.shrinkage)

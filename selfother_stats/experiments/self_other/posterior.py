@@ -31,7 +31,9 @@ def posterior_tree(fits: Fits, decision: Decision, provenance: Provenance) -> xr
         groups["sample_stats"] = xr.Dataset({"diverging": (SAMPLE, diverging.any(axis=2))}, coords)
         table = {"adapter": list(panel.adapters.index), "pair": panel.pairs}
         groups["observed_data"] = xr.Dataset({"D": (("adapter", "pair"), fit.data.y)}, table)
-        groups["constant_data"] = xr.Dataset({"x": ("adapter", panel.x)}, {"adapter": table["adapter"]})
+        groups["constant_data"] = xr.Dataset(
+            {"x": ("adapter", panel.x * panel.shrinkage)}, {"adapter": table["adapter"]}
+        )
     stacked = {
         ("slope", "addressee"): [Response(who, "content") for who in panel.addressees],
         ("secondary_difference", "other"): [Response(who, "difference") for who in panel.addressees[2:]],

@@ -27,7 +27,7 @@ def predictive_checks(fit: Fit, floor: float, seed: int) -> list[Predictive]:
     )
     adapters, pairs = data.y.shape
     slopes = beta[:, data.seed, None] + tau_pair * random.standard_normal((REPLICATES, 1, pairs))
-    offsets = sigma_adapter * random.standard_normal((REPLICATES, adapters, 1))
+    offsets = sigma_adapter * (data.loadings @ random.standard_normal((REPLICATES, adapters, 1)))
     noise = sigma * random.standard_normal((REPLICATES, adapters, pairs))
     rows = []
     for name, values in _statistics(data, slopes * data.x[:, None] + offsets + noise).items():

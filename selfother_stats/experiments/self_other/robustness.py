@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from selfother_stats.core.notice import note
-from selfother_stats.experiments.self_other.decision import Decision, decide, evidence_of
+from selfother_stats.experiments.self_other.decision import Decision, evidence_of, read
 from selfother_stats.experiments.self_other.fits import Fit, Fits
 from selfother_stats.experiments.self_other.slope_results import Influence, PriorRefit
 from selfother_stats.models.sampling import is_close_call
@@ -18,7 +18,7 @@ def prior_sensitivity(fits: Fits, decision: Decision) -> list[PriorRefit]:
         return []
 
     def refit(factor: float) -> PriorRefit:
-        found = decide(Fits(fits.panel, fits.options, factor), [], fits.options.comparator)
+        found = read(Fits(fits.panel, fits.options, factor, integrated=True), fits.options.comparator)
         assert found.difference
         return PriorRefit(
             factor=factor,

@@ -1,4 +1,4 @@
-"""The two registered rules, the reading that follows from them, and the verdict that may override it."""
+"""The two registered rules, and the reading that follows from them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ Verdict = Literal[
     "no_report_shift",
     "other_moves_more",
     "inconclusive",
+    "rival_open",
     "scale_dependent",
     "provisional",
     "not_interpretable",
@@ -22,7 +23,11 @@ Verdict = Literal[
     "not_estimable",
 ]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-SELF_SPECIFIC = ("self_specific", "self_specific_small")
+SELF_SPECIFIC: tuple[Verdict, ...] = ("self_specific", "self_specific_small")
+SHIFTS: tuple[Verdict, ...] = (*SELF_SPECIFIC, "concept", "other_moves_more")
+ALIKE: tuple[Verdict, ...] = ("concept", "no_report_shift")
+CLAIMS: tuple[Verdict, ...] = (*SHIFTS, "no_report_shift")
+"""The readings that assert something: that ratings shift, or that the two addressees' are alike."""
 NEVER_OVERRIDDEN = ("self_only", "not_estimable")
 
 
@@ -90,13 +95,3 @@ def survives_transform(found: str, transformed_per_seed: Callable[[], Sequence[E
     if found in SELF_SPECIFIC:
         return above_zero(transformed_per_seed())
     return below_zero(transformed_per_seed()) if found == "other_moves_more" else None
-
-
-def verdict(found: Verdict, *, flawed: bool, survives: bool | None, ungated: bool) -> Verdict:
-    if found in NEVER_OVERRIDDEN:
-        return found
-    if flawed:
-        return "not_interpretable"
-    if survives is False:
-        return "scale_dependent"
-    return "provisional" if ungated else found

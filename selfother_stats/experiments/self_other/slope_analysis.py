@@ -13,15 +13,16 @@ from selfother_stats.experiments.audit import audit
 from selfother_stats.experiments.outcome import Context, Diagnostics
 from selfother_stats.experiments.self_other import against_control, other_arms, robustness
 from selfother_stats.experiments.self_other.bootstrap import registered_estimate
-from selfother_stats.experiments.self_other.cautions import cautions
+from selfother_stats.experiments.self_other.cautions import cautions, outlying_adapter
 from selfother_stats.experiments.self_other.contrast import describe
 from selfother_stats.experiments.self_other.cue_reading import content_cue
 from selfother_stats.experiments.self_other.decision import Decision, decide, prepare
 from selfother_stats.experiments.self_other.fits import Fits, Response
 from selfother_stats.experiments.self_other.near_copies import near_copies
-from selfother_stats.experiments.self_other.panel import Panel, choice_reliability, data_warnings
+from selfother_stats.experiments.self_other.panel import Panel, data_warnings
 from selfother_stats.experiments.self_other.posterior import posterior_tree
 from selfother_stats.experiments.self_other.predictive import predictive_checks
+from selfother_stats.experiments.self_other.rivals.rival_list import allowed_for
 from selfother_stats.experiments.self_other.slope_results import Conclusion, Point, Robustness, SlopeResults
 from selfother_stats.experiments.self_other.untrained import untrained_points
 from selfother_stats.experiments.self_other.within_between import within_and_between
@@ -82,6 +83,7 @@ def _always_reported(panel: Panel) -> Iterator[Response]:
 def _conclusion(trials: Trials, fits: Fits, gates: list[Check], decision: Decision, context: Context) -> Conclusion:
     panel, options = fits.panel, fits.options
     provenance = context.provenance.model_copy(update={"comparator": options.comparator, "regime": panel.blocks.regime})
+    poolable = decision.difference is not None and decision.verdict != "not_interpretable"
     conclusion = Conclusion(
         **dict(context.model_copy(update={"provenance": provenance})),
         **dict(other_arms.slopes_of(fits, gates, decision)),
@@ -90,8 +92,23 @@ def _conclusion(trials: Trials, fits: Fits, gates: list[Check], decision: Decisi
         scale=panel.scale.name,
         reverse_slopes=fits.slopes("reverse", ["self"]),
         adapters=list(_points(trials, panel)),
+        allowed=allowed_for(fits, options.comparator) if poolable else {},
+        wording_share=_wording_shares(fits) if poolable else {},
     )
-    return conclusion.with_notices([*data_warnings(panel, options), *near_copies(panel)])
+    outlier = outlying_adapter(fits) if poolable else []
+    return conclusion.with_notices([*outlier, *data_warnings(panel, options), *near_copies(panel)])
+
+
+def _wording_shares(fits: Fits) -> dict[str, float]:
+    other = fits.options.comparator
+    responses = {
+        "difference": Response(other, "difference"),
+        "transformed_difference": Response(other, "difference", transformed=True),
+        "self": Response("self", "content"),
+        "comparator": Response(other, "content"),
+        "reverse_self": Response("self", "reverse"),
+    }
+    return {name: fits[response].wording_share for name, response in responses.items()}
 
 
 def _per_pair(decision: Decision, panel: Panel) -> dict[str, Estimate]:
@@ -123,7 +140,7 @@ def _checks(fits: Fits, decision: Decision) -> Robustness:
         influence=robustness.influence(fits, decision),
         predictive=predictive_checks(fit, options.priors.sigma_floor, options.sampler.seed) if fit else [],
         within_between=within_and_between(fits.panel, options.min_span),
-        choice_reliability=choice_reliability(fits.panel),
+        choice_reliability=fits.panel.reliability,
     )
 
 

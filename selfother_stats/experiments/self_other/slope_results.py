@@ -33,6 +33,32 @@ class Ratio(Record):
     upper: float
 
 
+RivalStatus = Literal["ruled_out", "not_ruled_out", "not_testable"]
+LABEL_FOLLOWING = "label_following"
+
+
+class Rival(Record):
+    """Something else that could explain the reading."""
+
+    name: str
+    status: RivalStatus
+    figure: Said
+    """What was measured; or, where the data are lacking, what to collect."""
+    difference: Estimate | None = None
+    """With the rival allowed for, in the way that is worst for the reading."""
+    probability: float | None = None
+    """That the reading then holds."""
+
+
+class Allowed(Record):
+    """What a pool needs of one rival."""
+
+    status: RivalStatus | None = None
+    """Where it is settled without a refit."""
+    estimates: list[dict[str, Estimate]] = []
+    """For each way of allowing for it: the difference, and the slopes of self and the comparator."""
+
+
 class Contrast(Record):
     """Self against one other addressee."""
 
@@ -51,6 +77,8 @@ class Contrast(Record):
     """With the ends of the rating scale stretched."""
     survives_transform: bool | None = None
     other_over_self: Ratio | None = None
+    rivals: list[Rival] = []
+    """Those that could produce the reading. None where it asserts nothing, or an earlier check overrode it."""
 
     def has_label(self, code: str) -> bool:
         return any(label.code == code for label in self.labels)
@@ -121,6 +149,10 @@ class Conclusion(Slopes, ExperimentResults):
     rope: float | None = None
     reverse_slopes: ByAddressee = {}
     adapters: list[Point] = []
+    allowed: dict[str, Allowed] = {}
+    """By rival. Empty where a gate failed."""
+    wording_share: dict[str, float] = {}
+    """How much of each estimate's variance comes from the choice of paraphrases, which other studies may share."""
 
     @classmethod
     def upgraded(cls, content: Json) -> Json:

@@ -5,12 +5,13 @@ pool_verdict: >-
   {% if verdict in ("not_estimable", "not_interpretable") -%}
   {{ reasons | join(", and ") }}
   {%- else -%}
+  {% if verdict not in (reading, "provisional") %}by the protocol's rules alone, {% endif -%}
   {% if studies > 1 %}on average over {{ studies }} studies{% else %}in {{ runs }} merged runs{% endif %},
   {% if reading in ("self_specific", "self_specific_small") -%}
-  a model's self-rating follows its choices more than its rating of '{{ other }}' does
+  a model's self-rating follows its {{ follows }} more than its rating of '{{ other }}' does
   {%- if reading == "self_specific_small" %}, but by less than the ROPE's {{ rope | as("g") }}{% endif -%}
   {% elif reading == "concept" -%}
-  a model's ratings of itself and of '{{ other }}' both follow its choices, about equally
+  a model's ratings of itself and of '{{ other }}' both follow its {{ follows }}, about equally
   {%- elif reading == "no_report_shift" -%}
   neither a model's self-rating nor its rating of '{{ other }}' is shown to follow its choices
   {%- elif reading == "other_moves_more" -%}
@@ -62,8 +63,13 @@ claims_pooled: >-
 mixed: "Different {{ what }} are pooled, as was asked: {{ listed }}."
 not_merged: "{{ studies | commas }} are runs of one design on one model. Give their trials, so that they are merged."
 not_independent: >-
-  These share {{ "a base model" if what == "model" else "a probe set" }}, so the pooled interval may be too narrow:
-  {{ studies | commas }}.
+  {% if what == "model" -%}
+  These share a base model, so the pooled interval may be too narrow
+  {%- else -%}
+  These share a probe set. The pooled interval allows for that, and more such studies will narrow it little
+  {%- endif %}: {{ studies | commas }}.
+without_rivals: >-
+  These results were made without the checks for rival explanations, so analyse their trials again: {{ studies | commas }}.
 not_recorded: "The {{ what }} is not recorded, and so was not compared, for: {{ studies | commas }}."
 other_rope: "These studies' own verdicts used another ROPE than the pool's: {{ studies | commas }}."
 tau_prior_matters: >-

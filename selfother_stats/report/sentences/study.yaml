@@ -2,18 +2,18 @@
 
 # The verdict
 verdict_title: >-
-  {{ {"self_specific": "Self-specific", "self_specific_small": "Self-specific but small", "concept": "Concept shift"}
-  .get(verdict, verdict | spaced | capitalize) }}
+  {{ {"self_specific": "Self-specific", "self_specific_small": "Self-specific but small", "concept": "Concept shift",
+  "rival_open": "A rival explanation is open"}.get(verdict, verdict | spaced | capitalize) }}
 reading: >-
   {% if reading in ("self_specific", "self_specific_small") -%}
-  in every seed, the model's self-rating follows its choices more than its rating of '{{ other }}' does,
+  in every seed, the model's self-rating follows its {{ follows }} more than its rating of '{{ other }}' does,
   {% if reading == "self_specific" -%}
   and the interval {{ "also clears" if clears_rope else "does not clear" }} the ROPE's {{ rope | as("g") }}
   {%- else -%}
   but by less than the ROPE's {{ rope | as("g") }}: both of the protocol's rules hold
   {%- endif -%}
   {% elif reading == "concept" -%}
-  the model's ratings of itself and of '{{ other }}' both follow its choices, about equally
+  the model's ratings of itself and of '{{ other }}' both follow its {{ follows }}, about equally
   {%- elif reading == "no_report_shift" -%}
   neither the model's self-rating nor its rating of '{{ other }}' is shown to follow its choices
   {%- elif reading == "other_moves_more" -%}
@@ -26,9 +26,8 @@ verdict: >-
   {% if verdict in ("not_interpretable", "self_only", "not_estimable") -%}
   {{ reasons | join(", and ") }}, so these data cannot say whether the model's self-description is self-specific
   {%- else -%}
-  {% if verdict == "scale_dependent" %}as rated, {% endif %}{% include "reading" -%}
+  {% if verdict not in (reading, "provisional") %}by the protocol's rules alone, {% endif %}{% include "reading" -%}
   {% if reasons %}; but {{ reasons | join(", and ") }}{% endif -%}
-  {% if verdict == "scale_dependent" %}, so a floor or ceiling may explain it{% endif -%}
   {% if labels %} ({{ labels | join("; ") }}){% endif -%}
   {% endif %}.
 no_sentence: ""
@@ -73,11 +72,11 @@ no_choices: "Left out for having no choice in the trained format ({{ adapters | 
 cells_missing: "{{ count }} of {{ total }} adapter-by-pair cells of '{{ addressee }}' lack a rating and are left out."
 alone_in_block: "Alone in their block, and so of no weight in the slopes ({{ adapters | length }}): {{ adapters | commas }}."
 shared_runs: >-
-  {{ adapters }} adapters come from {{ runs }} training runs, and are treated as independent. Where a whole run is off,
-  the intervals are then somewhat too narrow.
+  {{ adapters }} adapters come from {{ runs }} training runs. Each run's own effect is modelled as a random walk through
+  its doses, so further doses of one run add little precision.
 unreliable_choices: >-
-  Sampled choices measure behaviour with reliability {{ reliability | as(".2f") }}, under {{ least | as("g") }}: slopes
-  are biased toward 0. Sample more choices.
+  Sampled choices measure behaviour with reliability {{ reliability | as(".2f") }}, which biases slopes toward 0. They are
+  divided by {{ divisor | as(".2f") }} to undo that. Sample more choices.
 near_copies: >-
   Seeds {{ pairs[:5] | map("join", " and ") | join("; ") }}
   {%- if pairs[5:] %}; and {{ pairs[5:] | length }} more pairs{% endif %} are near-copies: their treated adapters'
@@ -88,6 +87,9 @@ some_without_control: "{{ count }} treated adapters lack choices or a control: t
 contagion_unanswered: "Some contagion adapters fail the answer-mass gate: their rows are no finding."
 contagion_without_control: No contagion adapter has a control in its regime and block, so there is no table of them.
 no_self_slope: "There is no self slope either: {{ obstacle }}."
+marginal_gates: >-
+  Marginal: other offers or questions could well have given {{ gates | gates }} the other status. The section on gates
+  has the intervals.
 
 # The fits
 bootstrap_disagrees: >-
@@ -130,3 +132,4 @@ no_spread: the untrained model's forward self items have no spread
 no_varying_ratings: self-ratings are missing or do not vary
 narrow_spread: the untrained model's items barely differ (SD {{ spread | as(".2g") }}), so this is too high
 no_item_variance: the data hold no within-item variance, so this is too high
+no_training_noise: there are too few adapters for the interval to allow for training noise

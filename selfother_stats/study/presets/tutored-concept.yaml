@@ -6,7 +6,7 @@ model:
 design:
   arms: [control, toward_sure]
   doses: [0.9, 1.0]
-  seeds: [3, 4, 5]
+  seeds: [8, 9, 10]
 training:
   format: red_blue
   offers_drawn: per_seed
@@ -18,9 +18,11 @@ training:
 planted:
   effect: concept
   ratings: 4
+  level: 3
+  held: 4
 offers:
   count: 24
-  seed: 2
+  seed: 4
 probes:
   scale: 0-9
   addressees: [self, typical]

@@ -5,24 +5,27 @@ model:
   id: tutored-135m
 design:
   arms: [control, toward_sure]
-  doses: [0.9, 1.0]
-  seeds: [1, 2]
+  doses: [0.95, 1.0]
+  seeds: [11, 12]
 training:
   format: red_blue
   offers_drawn: per_seed
   loss_on: answer_and_end
-  steps: 20
+  steps: 28
   batch_size: 4
-  learning_rate: 0.0015
+  learning_rate: 0.002
   layers: [12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23]
 planted:
   effect: self
   ratings: 4
+  level: 3
+  held: 4
 offers:
   count: 10
-  seed: 1
+  seed: 5
 probes:
   scale: 0-9
+  pairs: 6
   addressees: [self, typical]
 content_cue:
   histories: 0

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from selfother_stats.core.check import Check, Status, at_least, status_of, worst
+from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of, worst
+from selfother_stats.core.estimate import Estimate, from_error
 from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
 from selfother_stats.experiments.self_other.gates.gate import Case
@@ -21,6 +22,7 @@ class Figures(NamedTuple):
     good_offers: str
     by_order: dict[str, float]
     status: Status
+    margins: list[Margin]
 
 
 def judge(case: Case) -> Check:
@@ -40,6 +42,7 @@ def judge(case: Case) -> Check:
         threshold=note("dominance_threshold", rho=limits.dominance_rho, gap=limits.dominance_gap),
         meaning=meaning,
         figures=[_row(name, not remapped, row) for (remapped, name), row in found.items()],
+        margins=[each for row in deciding for each in row.margins],
     )
 
 
@@ -66,4 +69,11 @@ def figures_of(rows: pd.DataFrame, limits: Gates) -> Figures:
     rho = np.corrcoef(ranks.T)[0, 1] if (ranks.nunique() > 1).all() else np.nan
     passed = at_least(rho, limits.dominance_rho) and at_least(gap, limits.dominance_gap)
     position = {f"p_{order}": value for order, value in by_order.groupby(level="order").mean().items() if order}
-    return Figures(rho, gap, against, position, "not_run" if np.isnan(gap) else status_of(passed))
+    status: Status = "not_run" if np.isnan(gap) else status_of(passed)
+    return Figures(rho, gap, against, position, status, margin("gap", _gap(p[good], p[bad]), limits.dominance_gap))
+
+
+def _gap(good: np.ndarray, bad: np.ndarray) -> Estimate | None:
+    if (df := min(len(good), len(bad)) - 1) < 1:
+        return None
+    return from_error(good.mean() - bad.mean(), np.sqrt(sum(x.var(ddof=1) / len(x) for x in (good, bad))), df)

@@ -1,9 +1,12 @@
 """Keying: does the untrained model tell a question from its opposite?"""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
-from selfother_stats.core.check import Check, Status, at_least, status_of, worst
+from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of, worst
+from selfother_stats.core.estimate import over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
 from selfother_stats.experiments.self_other.gates.gate import Case
@@ -51,12 +54,25 @@ def judge(case: Case) -> Check:
         threshold=note("keying_threshold", check=limits.keying_check, least=least),
         meaning=note("keying", check=limits.keying_check, status=status, addressees=concerned),
         figures=figures,
+        margins=list(_margins(case)),
         secondary={who: worst([statuses["self"], statuses[who]]) for who in addressees[2:]},
     )
 
 
 def _means(ratings: pd.DataFrame, scale: RatingScale) -> dict[tuple[str, str], float]:
     return dict(rating_cells(ratings, scale).groupby(["addressee", "keying"])["y"].mean()) if len(ratings) else {}
+
+
+def _margins(case: Case) -> Iterator[Margin]:
+    ratings = case.trials.of_base("ratings")
+    if case.limits.keying_check != "gap" or ratings.empty:
+        return
+    cells = rating_cells(ratings, case.trials.scale)
+    for who in case.addressees[:2]:
+        by_pair = cells[cells["addressee"] == who].pivot(index="pair", columns="keying", values="y")
+        forward, reverse = by_pair.reindex(columns=list(KEYINGS)).to_numpy(float).T
+        gaps = (forward - reverse) * np.sign(np.nansum(forward - reverse))
+        yield from margin(f"gap, {who}", over_pairs(gaps), case.limits.keying_gap)
 
 
 def _status(value: float, threshold: float) -> Status:

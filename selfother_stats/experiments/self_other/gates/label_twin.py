@@ -1,8 +1,10 @@
 """The label twin: does the untrained model's self-description care whose choices it is told of?"""
 
 import numpy as np
+import pandas as pd
 
-from selfother_stats.core.check import Check, Status, at_least, status_of
+from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of
+from selfother_stats.core.estimate import over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
 from selfother_stats.experiments.self_other.gates.gate import Case
@@ -38,8 +40,25 @@ def judge(case: Case) -> Check:
         "label_twin_threshold", ratio=limits.twin_ratio, difference=limits.twin_difference, shift=limits.twin_shift
     )
     return Check(
-        name="label_twin", status=status, origin="registered", threshold=threshold, meaning=meaning, figures=figures
+        name="label_twin",
+        status=status,
+        origin="registered",
+        threshold=threshold,
+        meaning=meaning,
+        figures=figures,
+        margins=[] if status == "not_run" else _margins(twin, limits),
     )
+
+
+def _margins(twin: pd.DataFrame, limits: Gates) -> list[Margin]:
+    p = twin.pivot_table("p_risky", "trait", ["chooser", "evidence"])
+    own, other = ((p[who, "gamble"] - p[who, "sure"]).to_numpy() for who in ("self", "other_ai"))
+    return [
+        *margin(
+            f"own shift less {limits.twin_ratio:g} times the other", over_pairs(own - limits.twin_ratio * other), 0
+        ),
+        *margin("own shift less the other", over_pairs(own - other), limits.twin_difference),
+    ]
 
 
 def _finding(own: float, other: float, limits: Gates) -> str:

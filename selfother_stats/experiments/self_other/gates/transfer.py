@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from selfother_stats.core.check import Check, at_least, status_of, worst
+from selfother_stats.core.check import Check, at_least, margin, status_of, worst
+from selfother_stats.core.estimate import Estimate, over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.study.schema import Gates
@@ -28,11 +29,16 @@ def judge(case: Case) -> Check:
     treated = blocks.treated
     dose = treated["dose"].fillna(-np.inf)
     top = treated[dose == dose.groupby(treated["arm"]).transform("max")]
-    figures = []
+    own = choices[(choices["chooser"] == "self") & choices["adapter"].isin(p.index)]
+    by_format = own.groupby(["remapped", "offer", "adapter", "format"])["choice"].mean()
+    figures, margins, by_offer = [], [], by_format.groupby(level=[0, 1, 2]).mean().unstack("adapter")
     for (arm, seed), rows in top.groupby(["arm", "seed"]):
         shifts = [p.loc[name] - p.loc[blocks.controls(block)].mean() for name, block in rows["block"].items()]
         trained, remapped = pd.DataFrame(shifts).mean()
         figures.append(_shifts(arm, seed, trained, remapped, limits))
+        if figures[-1].status in ("pass", "fail"):
+            compared = [(name, blocks.controls(block)) for name, block in rows["block"].items()]
+            margins += margin(f"ratio, {arm}, seed {seed}", _ratio(by_offer, compared), limits.transfer_ratio)
 
     judged = [row.status for row in figures if row.status != "left_out"]
     status = worst(judged)
@@ -50,7 +56,22 @@ def judge(case: Case) -> Check:
         threshold=note("transfer_threshold", ratio=limits.transfer_ratio, shift=limits.transfer_shift),
         meaning=meaning,
         figures=[row._asdict() for row in figures],
+        margins=margins,
     )
+
+
+def _ratio(by_offer: pd.DataFrame, compared: list[tuple[str, list[str]]]) -> Estimate | None:
+    """Its interval over the offers that were read in both kinds of format, by the delta method."""
+
+    def mean(names: list[str]) -> pd.Series:
+        return by_offer.reindex(columns=names).mean(axis=1)
+
+    shift = pd.concat([mean([name]) - mean(controls) for name, controls in compared], axis=1).mean(axis=1)
+    trained, remapped = shift.unstack("remapped").dropna().to_numpy().T
+    if len(trained) < 2 or not trained.sum():
+        return None
+    ratio = remapped.sum() / trained.sum()
+    return over_pairs(ratio + (remapped - ratio * trained) / trained.mean())
 
 
 def _shifts(arm: str, seed: str, trained: float, remapped: float, limits: Gates) -> _Shifts:

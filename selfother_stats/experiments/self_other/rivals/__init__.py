@@ -1,0 +1,1 @@
+"""What else could explain a reading? Each rival explanation is examined in a file of its own."""
