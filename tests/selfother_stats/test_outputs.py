@@ -38,9 +38,7 @@ def test_the_frozen_trials_give_the_frozen_result(example):
     assert summary["difference"]["sd"] > frozen["difference"]["sd"]
     apart = decided(edited(load_trials(FROZEN), adapters=lambda t: t.assign(run=""))).difference.headline
     for key in ("mean", "lower", "upper"):
-        assert getattr(apart, key) == pytest.approx(
-            frozen["difference"][key], abs=0.15 * frozen["difference"]["sd"]
-        )
+        assert getattr(apart, key) == pytest.approx(frozen["difference"][key], abs=0.15 * frozen["difference"]["sd"])
     assert [gate["status"] for gate in summary["gates"]] == ["fail"] * 4 + ["pass"]
     assert all(
         summary["provenance"][key] for key in ("study_hash", "trials_hash", "probe_hash", "revision", "n_parameters")
