@@ -101,7 +101,7 @@ def reader(files, tmp_path, monkeypatch):
         design = study.design.model_copy(
             update={"regimes": ("supervised",), "seeds": (0,), "doses": (1.0,), "arms": ("toward_sure",)}
         )
-        training = study.training.model_copy(update={"steps": 1})
+        training = study.training.model_copy(update={"steps": 1, "layers": ()})
         return study.model_copy(
             update={
                 "model": small.model,
