@@ -24,6 +24,7 @@ import selfother_stats as so
 from selfother_stats.api import run as running
 from selfother_stats.cli import app
 from selfother_stats.exchange.map_file import load_map
+from selfother_stats.study.host import HOSTS
 from selfother_stats.study.loading import load_study
 from selfother_stats.trials.storage import to_tree, write_tree
 
@@ -105,6 +106,8 @@ def reader(files, tmp_path, monkeypatch):
         return study.model_copy(
             update={
                 "model": small.model,
+                # A tutored host passes the gates, and its stand-in does not.
+                "on_gate_failure": "exploratory" if study.model.id in HOSTS else study.on_gate_failure,
                 "offers": small.offers,
                 "probes": small.probes,
                 "design": design,
