@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+TESTS ?= tests/selfother_stats tests/models tests/test_stacks.py
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -22,7 +23,7 @@ test: lint
 
 # For a second environment, such as another Python: make test-without-torch PYTHON=python3.12 VENV=.venv-other
 test-without-torch: $(VENV)/.installed-dev
-	$(BIN)/pytest tests/selfother_stats tests/models tests/test_stacks.py
+	$(BIN)/pytest $(TESTS)
 
 schemas: $(VENV)/.installed-collect,dev,dev-collect
 	$(BIN)/python docs/schemas/write.py
@@ -34,6 +35,7 @@ calibrate: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/k_info_coverage.py
 	$(BIN)/python benchmarks/misleading_pools.py
+	$(BIN)/python benchmarks/claim_coverage.py
 	$(BIN)/python benchmarks/sbc.py
 	$(BIN)/python benchmarks/pool_coverage.py
 	$(BIN)/python benchmarks/injection_calibration.py

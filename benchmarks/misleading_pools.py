@@ -19,6 +19,7 @@ from selfother_stats.experiments.self_other.slope_analysis import conclude
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
+from selfother_stats.pooling.members import Request
 from selfother_stats.pooling.pool_fits import PoolFits, Wording
 from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.pooling.slope_members import SlopeMember
@@ -40,7 +41,7 @@ def one_study(scenario, number):
 
 
 def one_mix(members, right):
-    pool, _ = pool_slopes(members, PoolOptions(), checks=False)
+    pool = pool_slopes(members, Request(), checks=False).results
     wrong = [each in CLAIMS and each not in right for each in (pool.reading, pool.verdict)]
     return {"reading_wrong": wrong[0], "wrong": wrong[1], "right": pool.verdict in right}
 
@@ -54,7 +55,7 @@ def sharing_probes(number):
         fit = ungated(trials, STUDY)[Response("typical", "difference")]
         estimates.append({"difference": fit.headline})
         wordings.append(Wording(trials.metadata.probe_hash, {"difference": fit.wording_share}))
-    ours = PoolFits(estimates, PoolOptions(), wordings, integrated=True)
+    ours = PoolFits(estimates, PoolOptions(), wordings)
     means = [each.estimate("difference") for each in (ours, replace(ours, wordings=(), done={}))]
     return [mean.lower <= 0 <= mean.upper for mean in means]
 

@@ -17,7 +17,7 @@ from selfother_stats.experiments.self_other.slope_analysis import conclude
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
-from selfother_stats.pooling.pool_results import PoolOptions
+from selfother_stats.pooling.members import Request
 from selfother_stats.pooling.slope_members import SlopeMember
 from selfother_stats.pooling.slope_pool import pool_slopes
 from selfother_stats.study.loading import load_study
@@ -36,7 +36,7 @@ def one_study(spread, number):
 
 
 def one_pool(members, new_truth):
-    pool, _ = pool_slopes(members, PoolOptions(), checks=False)
+    pool = pool_slopes(members, Request(), checks=False).results
     if not (mu := pool.difference):
         return {}
     means, sds = np.array([[each.results.difference.mean, each.results.difference.sd] for each in members]).T

@@ -22,7 +22,7 @@ Draws = dict[str, np.ndarray]
 Compiled = Callable[[dict[str, np.ndarray]], Any]
 """Takes a model's inputs by name, and gives what `sample` takes."""
 Shapes = dict[str, tuple[int | None, ...]]
-DIMS = {"beta": ["seed"], "q": ["pair"], "theta": ["study"]}
+DIMS = {"beta": ["seed"], "q": ["pair"], "theta": ["study"], "b": ["coefficient"]}
 RETRY = {"draws": 4, "tune": 4, "target_accept": 0.99}
 
 
@@ -70,7 +70,7 @@ def sample(compiled: Any, derive: Callable[[Draws], Draws], settings: Settings, 
         )
         sampled, diverging = _kept_draws(trace)
         draws = derive(sampled)
-        found = _diagnose(draws) | {"divergences": int(diverging.sum())}
+        found = diagnose(draws) | {"divergences": int(diverging.sum())}
         enough = min(found["ess_bulk"], found["ess_tail"]) >= settings.min_ess
         converged = enough and found["rhat"] <= settings.max_rhat and not found["divergences"]
         if converged:
@@ -94,7 +94,7 @@ def _kept_draws(trace: Any) -> tuple[Draws, np.ndarray]:
     return {name: stacked(chains, name) for name in chains[0].column_names}, stacked(stats, "diverging")
 
 
-def _diagnose(draws: Draws) -> dict[str, float]:
+def diagnose(draws: Draws) -> dict[str, float]:
     """The worst R-hat and effective sample sizes of the SDs and of the seeds' slopes."""
     series = [values for name, values in draws.items() if name != "q" and np.ptp(values) > 0]
     stack = np.concatenate([values.reshape(*values.shape[:2], -1) for values in series], axis=2)

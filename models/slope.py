@@ -1,6 +1,6 @@
 """The slope model, and its fit in the form that suits the table."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any, TypeVar
@@ -21,23 +21,33 @@ COMPILING = Lock()
 T = TypeVar("T")
 
 
-def build(data: SlopeData, priors: SlopePriors) -> Any:
-    """The model as written, which every faster form is held to."""
+def build(data: SlopeData, priors: SlopePriors, names: Mapping[str, Sequence[str]] | None = None) -> Any:
+    """The model as written, which every faster form is held to. `names` has those of the adapters, pairs and seeds.
+
+    Each observed cell's mean includes the data `extra`, all zeros. `pm.do` can put another term in its place.
+    """
     rows, columns = np.nonzero(data.observed)
     intercepts = np.unique(np.stack([data.block[rows], columns]), axis=1, return_inverse=True)[1].ravel()
     scales = priors.arrays(data)
-    with pm.Model() as model:
+    sizes = {"adapter": len(data.x), "pair": data.y.shape[1], "seed": data.n_seeds, "cell": len(rows)}
+    coords = {dim: np.arange(size) for dim, size in sizes.items()} | dict(names or {})
+    with pm.Model(coords=coords) as model:
+        # Centring x in its block only redefines the flat intercepts, and parts them from the slopes.
+        x = pm.Data("x", data.centred(data.x[:, None])[rows, columns], dims="cell")
+        adapter, pair = pm.Data("adapter_of", rows, dims="cell"), pm.Data("pair_of", columns, dims="cell")
+        seed, extra = pm.Data("seed_of", data.seed[rows], dims="cell"), pm.Data("extra", 0.0 * rows, dims="cell")
         unit = pm.HalfNormal("unit", 1.0, shape=len(SDS))
         tau_seed, tau_pair, sigma_adapter, sigma = (
-            scales["offset"][at] + scales["scale"][at] * unit[at] for at in range(4)
+            pm.Deterministic(name, scales["offset"][at] + scales["scale"][at] * unit[at]) for at, name in enumerate(SDS)
         )
         delta = pm.Deterministic("delta", scales["delta_sd"] * pm.Normal("z_delta"))
-        beta = pm.Deterministic("beta", delta + tau_seed * pm.Normal("z_seed", shape=data.n_seeds))
-        q = pm.Deterministic("q", tau_pair * pm.Normal("z_pair", shape=data.y.shape[1]))
-        u = sigma_adapter * pm.math.dot(data.loadings, pm.Normal("z_adapter", shape=len(data.x)))
+        beta = pm.Deterministic("beta", delta + tau_seed * pm.Normal("z_seed", dims="seed"), dims="seed")
+        pm.Deterministic("difference", beta.mean())
+        q = pm.Deterministic("q", tau_pair * pm.Normal("z_pair", dims="pair"), dims="pair")
+        u = sigma_adapter * pm.math.dot(data.loadings, pm.Normal("z_adapter", dims="adapter"))
         alpha = pm.Flat("alpha", shape=int(intercepts.max()) + 1)
-        mean = alpha[intercepts] + (beta[data.seed[rows]] + q[columns]) * data.x[rows] + u[rows]
-        pm.Normal("y", mean, sigma, observed=data.y[rows, columns])
+        mean = alpha[intercepts] + (beta[seed] + q[pair]) * x + u[adapter] + extra
+        pm.Normal("D", mean, sigma, observed=data.y[rows, columns], dims="cell")
     return model
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from importlib.metadata import version
+from itertools import cycle
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,7 @@ StudyName = Annotated[str, typer.Argument(help="A study file, or a preset such a
 Assume = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change an assumption. May be repeated.")]
 Seed = Annotated[int, typer.Option(help="Fixes the random numbers.")]
 Table = Annotated[list[str] | None, typer.Option(metavar="FILE", help="A file, or a glob in quotes. May be repeated.")]
+Claims = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Try a claim, in quotes. May be repeated.")]
 Slurm = Annotated[bool, typer.Option("--slurm", help="Run the model in SLURM jobs, and wait for them.")]
 Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Do only share I of N, counted from 1.")]
 PRESETS = (
@@ -163,12 +165,24 @@ def inject(
 def analyze(
     trials: Annotated[str, typer.Argument(help="A trials.nc, its folder, or the word example.")],
     output: Folder = Path("selfother-results"),
-    study: Annotated[str | None, typer.Option(metavar="FILE", help="Take analysis and gate options from it.")] = None,
+    study: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Take claims, analysis and gate options from it.")
+    ] = None,
     rope: Annotated[float | None, typer.Option(help="Short for --set analysis.rope=NUMBER.")] = None,
     set_: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change an option, as in analysis.priors.tau_pair=0.5."),
     ] = None,
+    claim: Claims = None,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND=NAME", help="An adapter, pair, seed or arm, as in seed=1. May be repeated."),
+    ] = None,
+    reason: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Why it is left out: one for all, or one for each.")
+    ] = None,
+    multiverse: Annotated[bool, typer.Option("--multiverse", help="Also draw the specification curve.")] = False,
+    bayes_factor: Annotated[bool, typer.Option("--bayes-factor", help="Also give it, for the ROPE.")] = False,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
@@ -176,7 +190,17 @@ def analyze(
     settings = _pairs(
         "--set", [*(set_ or []), *([] if rope is None else [f"analysis.rope={rope}"])], "analysis.rope=0.1"
     )
-    print(f"{api.analyze(trials, output, study=study, settings=settings)}\n\nReport: {output / 'report.html'}")
+    results = api.analyze(
+        trials,
+        output,
+        study=study,
+        settings=settings,
+        claims=claim or (),
+        leave_out=_left_out(leave_out or [], reason or []),
+        multiverse=multiverse,
+        bayes_factor=bayes_factor,
+    )
+    print(f"{results}\n\nReport: {output / 'report.html'}")
 
 
 @app.command()
@@ -194,7 +218,7 @@ def redraw(
 
 @app.command()
 def register(
-    study: Annotated[Path, typer.Argument(help="A study file.")],
+    study: Annotated[Path, typer.Argument(help="A study file or a pool file.")],
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why a registered study is amended.")] = None,
     after_data: Annotated[
         bool | None, typer.Option("--after-data/--before-data", help="Has anyone seen any of this study's data?")
@@ -202,7 +226,7 @@ def register(
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
-    """Freeze a study under a hash and write its pre-registration, or record an amendment."""
+    """Freeze a study or a pool under a hash and write its pre-registration, or record an amendment."""
     print(f"Text to post: {api.register(study, reason=reason, after_data=after_data)}")
 
 
@@ -262,25 +286,37 @@ def export(
 
 @app.command()
 def pool(
-    studies: Annotated[list[str], typer.Argument(help="Trials files, results files or result folders.")],
+    studies: Annotated[list[str], typer.Argument(help="A pool file; or trials files, results files and folders.")],
     output: Folder = Path("selfother-pool"),
     allow_mixed: Annotated[
-        bool, typer.Option("--allow-mixed", help="Pool different constructs or comparators.")
+        bool, typer.Option("--allow-mixed", help="Pool different constructs, comparators or regimes.")
     ] = False,
-    rope: Annotated[float, typer.Option(help="Half-width of the ROPE.")] = 0.25,
+    rope: Annotated[float | None, typer.Option(help="Half-width of the ROPE: 0.25.")] = None,
     mu_scale: Annotated[
         float | None, typer.Option(help="SD of the normal prior on the mean: 1, or 4 for injection.")
     ] = None,
     tau_scale: Annotated[
         float | None, typer.Option(help="Half-normal scale of the SD between studies: 0.25, or 1 for injection.")
     ] = None,
-    seed: Seed = 0,
+    seed: Annotated[int | None, typer.Option(help="Fixes the random numbers.")] = None,
+    claim: Claims = None,
+    at_size: Annotated[
+        list[str] | None, typer.Option(metavar="SIZE", help="Predict at this size, such as 70B. May be repeated.")
+    ] = None,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
     """Pool studies across collaborators, and write the pool's report."""
     pooled = api.pool(
-        studies, output, allow_mixed=allow_mixed, rope=rope, mu_scale=mu_scale, tau_scale=tau_scale, seed=seed
+        studies,
+        output,
+        allow_mixed=allow_mixed,
+        rope=rope,
+        mu_scale=mu_scale,
+        tau_scale=tau_scale,
+        seed=seed,
+        claims=claim or (),
+        at_size=at_size or (),
     )
     print(f"{pooled}\n\nReport: {output / 'report.html'}")
 
@@ -314,6 +350,7 @@ def power(
     probability: Annotated[float, typer.Option(help="The probability that a design must reach.")] = 0.8,
     seed: Seed = 0,
     jobs: Annotated[int | None, typer.Option(help="Processes to use; by default, one a core.")] = None,
+    claim: Annotated[str | None, typer.Option(metavar="TEXT", help="Plan for a claim, by its text or name.")] = None,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
@@ -331,8 +368,16 @@ def power(
         probability=probability,
         seed=seed,
         jobs=jobs,
+        claim=claim,
     )
     print(f"{result}\n\nReport: {output / 'power.html'}")
+
+
+def _left_out(things: list[str], reasons: list[str]) -> list[dict[str, str]]:
+    if len(reasons) not in ((1, len(things)) if things else (0,)):
+        raise InputError("--leave-out and --reason TEXT go together: give one reason for all, or one for each.")
+    named = [_pairs("--leave-out", [thing], "seed=1") for thing in things]
+    return [each | {"reason": reason} for each, reason in zip(named, cycle(reasons))]
 
 
 def _assumptions(settings: list[str] | None) -> dict[str, str]:

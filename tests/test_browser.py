@@ -76,14 +76,13 @@ def test_the_first_screen_holds_the_verdict_and_all_that_it_rests_on(browser, re
     page = browser.new_page(viewport=dict(zip(("width", "height"), size, strict=True)))
     page.goto(reports["finding"].as_uri())
     assert page.locator("dt").all_inner_texts() == [
-        "Inside the ROPE",
-        "Positive in every seed",
         "k_info",
         "Keyed k_info",
         "Rival explanations",
         "Gates",
         "Registration",
     ]
+    assert page.locator("h1 + .tally + .failed + .held + .finding").count() == 1
     assert "one self-rating tells as much as" in page.locator("dl").inner_text()
     assert page.evaluate("document.querySelector('#verdict').offsetTop < document.querySelector('dl').offsetTop")
     assert page.evaluate("document.querySelector('dl').getBoundingClientRect().bottom") <= size[1]

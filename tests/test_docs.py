@@ -5,6 +5,7 @@ these tests, and the benchmarks take an hour, so those commands are only checked
 """
 
 import doctest
+import json
 import os
 import re
 import shlex
@@ -24,8 +25,10 @@ import selfother_stats as so
 from selfother_stats.api import run as running
 from selfother_stats.cli import app
 from selfother_stats.exchange.map_file import load_map
+from selfother_stats.pooling.pool_file import PoolFile
 from selfother_stats.study.host import HOSTS
 from selfother_stats.study.loading import load_study
+from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import to_tree, write_tree
 
 ROOT = Path(__file__).parents[1]
@@ -77,7 +80,7 @@ def run_command(words, page):
     study = Path("study.yaml")
     if "study.yaml" in words and words[0] != "init" and not study.exists():
         study.write_text(yaml.safe_dump(tiny_study("tiny")))
-    if "--reason" in words:
+    if words[0] == "register" and "--reason" in words:
         study.write_text(study.read_text() + "gates: {keying_gap: 2}\n")
     for model in (word for word in words if re.fullmatch(MODEL_NAME, word) and not Path(word).exists()):
         stand_in(model)
@@ -85,7 +88,9 @@ def run_command(words, page):
         return
     words = [word for word in words if word != "--slurm"]  # the cluster's own tests have a scheduler
     try:
-        app([*words, *SMALLER.get(words[0], [])], standalone_mode=False)
+        # The walk-through's analyses must be the registered ones.
+        as_written = page.name == "walkthrough.md" and words[0] == "analyze"
+        app([*words, *([] if as_written else SMALLER.get(words[0], []))], standalone_mode=False)
     except so.StoppedAtGate:
         assert page.name == "running.md"  # the one that runs the protocol, which a random model fails
 
@@ -125,6 +130,7 @@ def reader(files, tmp_path, monkeypatch):
         )
 
     monkeypatch.setattr(running, "load_study", shrunk)
+    monkeypatch.setattr("selfother_stats.experiments.self_other.multiverse.MOST_SPECIFICATIONS", 1)
 
 
 def test_the_docstrings_examples_run(reader):
@@ -138,9 +144,14 @@ def test_the_docstrings_examples_run(reader):
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_commands_and_snippets_run(page, reader):
+    names = {}
     for language, content in blocks(page):
         if language == "python":
-            exec(content, {})
+            exec(content, names)
+        elif language == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", content)):
+            Path(name[1]).write_text(content)
+        elif language == "yaml" and "studies:" in content:
+            validate(yaml.load(content, yaml.BaseLoader), PoolFile, "page")
         elif language == "yaml":
             (load_map if "ratings:\n" in content else load_study)(yaml.safe_load(content))
         else:
@@ -155,6 +166,20 @@ def test_commands_and_snippets_run(page, reader):
                     assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
                 else:
                     assert program in ("python3", "pip", "ruff")
+    if page.name == "walkthrough.md":
+        check_the_walkthrough()
+
+
+def check_the_walkthrough():
+    lab, pooled, referee = (
+        json.loads(Path(name, "results.json").read_bytes()) for name in ("from-c", "pooled", "for-the-referee")
+    )
+    assert [(each["outcome"], each["registered"]) for each in lab["claims"][:2]] == [("held", True), ("failed", True)]
+    assert [(each["outcome"], each["registered"]) for each in pooled["claims"][:2]] == [("held", True)] * 2
+    assert not any(each["registered"] for each in referee["claims"]) and len(referee["claims"]) == 5
+    assert "finds its wording leading" in Path("for-the-referee/report.html").read_text("utf-8")
+    influence = {row["option"]: row for row in referee["multiverse"]["influence"]}
+    assert influence["nothing left out"]["alone"] == "self_specific" and len(referee["bayes_factors"]) == 5
 
 
 @each_page

@@ -6,15 +6,20 @@ from contextlib import nullcontext
 import pandas as pd
 
 from selfother_stats.api.folders import locked, report_files, set_aside
-from selfother_stats.core.errors import InputError
+from selfother_stats.core.claim import Claim
+from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import PathLike, write_text
 from selfother_stats.core.notice import warning
 from selfother_stats.core.progress import log
+from selfother_stats.experiments.self_other.vocabulary import Vocabulary
 from selfother_stats.planning.assumptions import assumptions_for
-from selfother_stats.planning.sizes import check_whole, plannable, size_grid
+from selfother_stats.planning.sizes import check_whole, doses_of, plannable, size_grid
 from selfother_stats.report.english import english
 from selfother_stats.report.power_report import Power, power_document
-from selfother_stats.study.loading import StudyLike
+from selfother_stats.study.claims import protocol_claims
+from selfother_stats.study.loading import StudyLike, load_study
+from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import TrialsLike, load_trials
 
 
@@ -32,6 +37,7 @@ def power(
     probability: float = 0.8,
     seed: int = 0,
     jobs: int | None = None,
+    claim: str | None = None,
 ) -> Power:
     """The probability of each verdict for each size of study, and the cheapest adequate design.
 
@@ -53,20 +59,25 @@ def power(
         Of the right verdict, which a design must reach.
     jobs
         Processes to use; by default, one a core.
+    claim
+        The text of a claim, or the name of one of the study's. Power is then the probability that it holds.
 
     Examples
     --------
     >>> so.power(seeds=[2], doses=[3], pairs=[8], replications=2, jobs=1).table["adapters"].tolist()
     [18]
     """
-    plan, assumed = plannable(study), assumptions_for(scenario, assume)
+    wanted = None if claim is None else _claim(study := load_study(study), claim)
+    plan, assumed = _design(study, wanted), assumptions_for(scenario, assume)
     grid = size_grid(plan, seeds, doses, pairs)
+    if wanted and grid["doses"] != [len(doses_of(plan))] and _names_a_dose(plan, wanted):
+        raise InputError(f"The claim names a dose, which other designs lack. Add --doses {len(doses_of(plan))}.")
     check_whole("replications", [replications])
     check_whole("jobs", [1 if jobs is None else jobs])
     check_whole("seed", [seed], least=0)
     if not 0 < probability < 1:
         raise InputError(f"probability must lie between 0 and 1, such as 0.8 (found {probability}).")
-    if len(plan.probes.addressees) < 2:
+    if len(plan.probes.addressees) < 2 and not wanted:
         raise InputError(
             "probes.addressees holds only self, so the verdict is self_only at any size. Add a comparator."
         )
@@ -80,14 +91,46 @@ def power(
 
         fixed, scale = set(assume or ()), plan.probes.digit_scale
         each, warnings = pilot_assumptions(pilot_trials, assumed, fixed, replications, seed, scale, english)
-        table = power_table(plan, each, grid, seed, jobs or -1)
+        table = power_table(plan, each, grid, seed, jobs or -1, wanted)
+        if plan.analysis.leave_out:
+            warnings.append(warning("power_leaves_nothing_out"))
         cheapest = next(iter(table[table["power"] >= probability].sort_values("cost").to_dict("records")), None)
         if cheapest and cheapest["lower"] < probability:
             warnings.append(warning("power_unsettled"))
         medians = pd.DataFrame([one.model_dump() for one in each]).median().to_dict()
-        result = Power(table, cheapest, probability, target_verdicts(each[0]), medians, list(map(english, warnings)))
+        target = ("held",) if wanted else target_verdicts(each[0])
+        said = list(map(english, warnings))
+        result = Power(table, cheapest, probability, target, medians, said, wanted.text if wanted else None)
         if folder:
             set_aside(folder, ["power.csv", *report_files("power")])
             write_text(folder / "power.csv", table.to_csv(index=False, lineterminator="\n"))
             power_document(result, plan.name).write(folder / "power")
     return result
+
+
+def _claim(study: Study, text: str) -> Claim:
+    named = {each.name: each for each in (*study.claims, *protocol_claims(study.analysis.rope))}
+    if text not in named and not any(sign in text.lower() for sign in ("<", ">", "≤", "≥", "within")):
+        raise InputError(f"The study has no claim named '{text}'. {suggest(text, named)}")
+    return named.get(text) or validate({"name": text, "text": text}, Claim, "power")
+
+
+def _design(study: StudyLike, claim: Claim | None) -> Study:
+    """The other regimes are simulated, and counted in the cost, only for a claim that names one."""
+    plan = plannable(study)
+    if claim is None:
+        return plan
+    vocabulary = Vocabulary.of_study(load_study(study))
+    vocabulary.check([claim])
+    meanings = [meaning for name in claim.statement.names if (meaning := vocabulary.meaning(name))]
+    if any(each.addressee == THIRD_PERSON for each in meanings):
+        raise InputError(f"No scenario says how {THIRD_PERSON} moves, so a claim about it cannot be planned for.")
+    if {each.regime for each in meanings} == set(plan.design.regimes):
+        return plan
+    whole = plannable(study, every_regime=True)
+    return whole.model_copy(update={"analysis": whole.analysis.model_copy(update={"regime": plan.design.regimes[0]})})
+
+
+def _names_a_dose(study: Study, claim: Claim) -> bool:
+    meanings = map(Vocabulary.of_study(study).meaning, claim.statement.names)
+    return any(each and each.dose is not None for each in meanings)

@@ -1,15 +1,26 @@
-"""`register`: freeze a study file, or amend its registration."""
+"""`register`: freeze a study file or a pool file, or amend its registration."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from selfother_stats.core.claim import Claim
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike, write_text
+from selfother_stats.core.notice import Notice
 from selfother_stats.core.progress import log
+from selfother_stats.experiments.registry import experiment_named
+from selfother_stats.experiments.self_other.arms import SELF_OTHER, check_plan
 from selfother_stats.materials.consistency import check_study
 from selfother_stats.materials.wording import load_wording
-from selfother_stats.registration.deviations import Terms, all_differences
+from selfother_stats.pooling import pool_registration
+from selfother_stats.pooling.pool_file import is_pool_file, read_pool_file, study_paths
+from selfother_stats.pooling.pool_names import SLOPE_SUBJECTS, check_claims
+from selfother_stats.pooling.pool_registration import PoolEntry, pool_amendments, pool_changes, pool_entries
+from selfother_stats.registration.deviations import Terms, all_differences, amendments_between, claim_changes
 from selfother_stats.registration.entries import (
+    FORMAT,
     Entry,
+    L,
     attachment,
     entries_of,
     material_hashes,
@@ -17,8 +28,10 @@ from selfother_stats.registration.entries import (
     record_path,
     save_entries,
 )
+from selfother_stats.report.claim_text import with_sentences
 from selfother_stats.report.english import joined
-from selfother_stats.report.preregistration import TIMESTAMP, preregistration
+from selfother_stats.report.preregistration import TIMESTAMP, pool_preregistration, preregistration
+from selfother_stats.study.claims import protocol_claims
 from selfother_stats.study.host import find_host
 from selfother_stats.study.loading import load_study
 from selfother_stats.study.schema import Study
@@ -26,50 +39,108 @@ from selfother_stats.trials.metadata import Attachment
 
 
 def register(study: PathLike, *, reason: str | None = None, after_data: bool | None = None) -> Path:
-    """Freeze a study's settings, materials and analysis plan under a hash, and return the path of the text to post.
+    """Freeze a study's claims, settings and materials under a hash, and return the path of the text to post.
 
     Parameters
     ----------
     study
-        A study file. The record and the text are written beside it, where the other commands find them.
+        A study file or a pool file. The record and the text are written beside it, where the other commands find them.
     reason
-        Why a registered study is amended. Registering a changed file needs it.
+        Why a registration is amended. Registering a changed file needs it.
     after_data
-        Whether anyone has seen any of the study's data. An amendment needs it too.
+        Whether anyone has seen any of the data. An amendment needs it too.
 
     Examples
     --------
     >>> so.register(so.init("demo", "registered.yaml")).name
     'registered.registration.md'
     """
-    plan = load_study(study)
-    if plan.file is None:
-        raise InputError("Only a study file can be registered. Write one with: selfother init PRESET")
+    reason = (reason or "").strip() or None
+    if isinstance(study, str | Path) and is_pool_file(file := Path(study).expanduser()):
+        text = pool_preregistration(_register_pool(file, reason, after_data))
+    else:
+        plan = load_study(study)
+        if plan.file is None:
+            raise InputError("Only a study file can be registered. Write one with: selfother init PRESET")
+        file, text = plan.file, preregistration(_register_study(plan, plan.file, reason, after_data))
+    log.info(TIMESTAMP)
+    write_text(target := file.with_suffix(".registration.md"), text)
+    return target
+
+
+def _frozen(*claims: Claim) -> list[Claim]:
+    return list(map(with_sentences, claims))
+
+
+def _register_study(plan: Study, file: Path, reason: str | None, after_data: bool | None) -> list[Entry]:
     if plan.model.id is None:
         raise InputError("model.id: the study names no model, and a registration must.")
-    entries, reason = entries_of(plan), (reason or "").strip() or None
+    entries = entries_of(plan)
     check_study(plan, wording := load_wording(plan))
-    entry = new_entry(plan, wording, entries, reason, bool(after_data))
-    changed = all_differences(Terms.of(entries[-1]), Terms.of(entry)) if entries else []
-    if changed and (reason is None or after_data is None):
-        raise InputError(
-            f"{study} differs from its registration: {joined(changed)}. To record that as an amendment, "
-            "give --reason TEXT, and either --before-data or --after-data."
-        )
-    if reason and not changed:
-        problem = "it does not differ from its registration" if entries else f"there is no {record_path(plan.file)}"
-        raise InputError(f"{study}: there is nothing to amend, as {problem}. Leave out --reason.")
-    if entries and not changed:
-        log.info(f"Already registered, and unchanged: {entries[-1].hash}")
-    else:
-        save_entries(entries := [*entries, entry], plan.file)
-        log.info(f"{'Amended' if changed else 'Registered'}: {entry.hash}")
+    check_plan(plan)
+    claims = _frozen(*plan.claims, *protocol_claims(plan.analysis.rope))
+    entry = new_entry(plan, wording, claims, entries, reason, bool(after_data))
+    entries = _recorded(entries, entry, amendments_between, file, FORMAT, after_data)
     if plan.model.revision is None and find_host(plan) is None:
         log.warning("model.revision is not set, so the registration does not fix the model's weights.")
-    log.info(TIMESTAMP)
-    text = plan.file.with_suffix(".registration.md")
-    write_text(text, preregistration(entries))
-    return text
+    return entries
+
+
+def _register_pool(file: Path, reason: str | None, after_data: bool | None) -> list[PoolEntry]:
+    plan, entries = read_pool_file(file), pool_entries(file)
+    claims = _frozen(*plan.claims)
+    of_slopes = experiment_named(plan.experiment or SELF_OTHER.name) is SELF_OTHER
+    check_claims(plan.claims, list(SLOPE_SUBJECTS) if of_slopes else [], plan)
+    if of_slopes:
+        claims += _frozen(*protocol_claims(plan.rope, every_seed=False))
+    arrived = [label for label, path in study_paths(plan, file).items() if path.exists()]
+    entry = PoolEntry.following(
+        entries,
+        reason,
+        bool(after_data or arrived),
+        terms=plan.terms,
+        claims=[claim.model_dump() for claim in claims],
+        studies=plan.columns,
+    )
+    if (
+        entries
+        and not reason
+        and not pool_amendments(entries[-1], entry)
+        and (added := pool_changes(entries[-1], entry))
+    ):
+        save_entries([*entries, entry], file, pool_registration.FORMAT)
+        log.info(f"Recorded, with no amendment: {joined(added)}")
+        return [*entries, entry]
+    entries = _recorded(entries, entry, pool_amendments, file, pool_registration.FORMAT, after_data)
+    if arrived and entries[-1] is entry:
+        log.warning(f"These studies are already here, so this counts as made after the data: {', '.join(arrived)}.")
+    return entries
+
+
+def _recorded(
+    entries: list[L],
+    entry: L,
+    changes: Callable[[L, L], Sequence[Notice]],
+    file: Path,
+    kind: str,
+    after_data: bool | None,
+) -> list[L]:
+    """The entries, with the new one if it is the first or an amendment."""
+    changed = list(changes(entries[-1], entry)) if entries else []
+    if changed and (entry.reason is None or after_data is None):
+        raise InputError(
+            f"{file} differs from its registration: {joined(changed)}. To record that as an amendment, "
+            "give --reason TEXT, and either --before-data or --after-data."
+        )
+    if entry.reason and not changed:
+        problem = "it does not differ from its registration" if entries else f"there is no {record_path(file)}"
+        raise InputError(f"{file}: there is nothing to amend, as {problem}. Leave out --reason.")
+    if entries and not changed:
+        log.info(f"Already registered, and unchanged: {entries[-1].hash}")
+        return entries
+    save_entries([*entries, entry], file, kind)
+    log.info(f"{'Amended' if changed else 'Registered'}: {entry.hash}")
+    return [*entries, entry]
 
 
 def attachment_for(study: Study, entries: list[Entry], before: int) -> Attachment | None:
@@ -77,11 +148,15 @@ def attachment_for(study: Study, entries: list[Entry], before: int) -> Attachmen
     if not entries:
         return None
     plan = Terms(study, material_hashes(study, load_wording(study)))
+    amend = "To amend it first, stop and run: selfother register STUDY --reason TEXT --before-data"
     if changed := all_differences(Terms.of(entries[-1]), plan):
         log.warning(
-            "The study differs from its registration, so it will be reported as exploratory: "
-            f"{joined(changed)}. "
-            "To amend it first, stop and run: selfother register STUDY --reason TEXT --before-data"
+            f"The study differs from its registration, so it will be reported as exploratory: {joined(changed)}. "
+            + amend
+        )
+    elif changed := claim_changes(entries[-1].planned.claims, study.claims):
+        log.warning(
+            f"The claims differ from the registered ones, which will still be judged: {joined(changed)}. {amend}"
         )
     elif before < len(entries):
         log.warning(

@@ -1,30 +1,49 @@
 """What the public functions return: results, typed and as their file holds them."""
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
+from selfother_stats.api.arviz_tree import for_arviz
 from selfother_stats.core.check import Check
-from selfother_stats.core.claim import Finding
+from selfother_stats.core.claim import Claim, Finding
+from selfother_stats.core.errors import InputError
 from selfother_stats.core.estimate import Difference, Estimate
 from selfother_stats.core.notice import Notice
+from selfother_stats.core.stored import Stored
+from selfother_stats.experiments.experiment import Basis
 from selfother_stats.experiments.outcome import ExperimentResults, Outcome
 from selfother_stats.experiments.registry import EXPERIMENTS
 from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.slope_results import KInfo, Rival, SlopeResults
 from selfother_stats.pooling.pool_results import ClaimPool, SlopePool
+from selfother_stats.report.claim_text import finding_line
 from selfother_stats.report.console import console_text
 from selfother_stats.report.english import english
+from selfother_stats.study.yaml_file import validate
 
 
 def outcome_kinds() -> dict[str, type[Outcome]]:
     """By format."""
     kinds: list[type[Outcome]] = [*(each.results for each in EXPERIMENTS), ExperimentResults, SlopePool, ClaimPool]
     return {kind.FORMAT: kind for kind in kinds}
+
+
+class _Shown(Finding):
+    def __str__(self) -> str:
+        return finding_line(self)
+
+    __repr__ = __str__
+
+
+class _Tested(Stored):
+    """Writing and reading it gives each of the finding's notices its sentence."""
+
+    finding: _Shown
 
 
 class _Preformatted:
@@ -48,10 +67,36 @@ class Results(_Preformatted):
 
     summary: dict[str, Any]
     posterior: xr.DataTree
+    _basis: Basis | None = field(default=None, compare=False)
 
     @classmethod
-    def _of(cls, record: Outcome, posterior: xr.DataTree) -> "Results":
-        return cls(record.content(english), posterior)
+    def _of(cls, record: Outcome, posterior: xr.DataTree, basis: Basis | None = None) -> "Results":
+        return cls(record.content(english), for_arviz(posterior), basis)
+
+    def test(self, claim: str, *, level: float = 0.95, margin: float = 0.0) -> Finding:
+        """Judge one more claim, which is marked as exploratory. These results do not change.
+
+        Parameters
+        ----------
+        claim
+            Such as `"slope[self] - slope[typical] > 0.1"`.
+        level, margin
+            Its decision rule, as in a study file.
+        """
+        stated = validate({"name": claim, "text": claim, "level": level, "margin": margin}, Claim, "test")
+        written = _Tested(finding=_Shown(**dict(self._fits().test(stated)))).written(english)
+        return _Tested.read(written, "test").finding
+
+    def model(self) -> Any:
+        """The `pymc.Model` of the headline estimate as it is written, with its data. Each call builds a new one."""
+        return self._fits().model()
+
+    def _fits(self) -> Basis:
+        if self._basis is None:
+            raise InputError(
+                "This needs the results that analyze or run gave for a fine-tuning study, or those of pool."
+            )
+        return self._basis
 
     @cached_property
     def record(self) -> Outcome:
@@ -69,8 +114,8 @@ class Results(_Preformatted):
         return str(self.summary["reading"])
 
     @property
-    def findings(self) -> list[Finding]:
-        """Each claim, with its estimates and its outcome."""
+    def claims(self) -> list[Finding]:
+        """Each with its outcome, estimate and probability."""
         return self.record.findings
 
     @property

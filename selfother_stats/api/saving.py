@@ -51,7 +51,9 @@ def _save_summary(summary: Json, path: Path, companions: Iterable[str], keys: It
 def save_results(results: Results, folder: Path) -> None:
     from selfother_stats.report.documents import document_of  # matplotlib takes a second to import
 
-    _save_summary(results.summary, folder / "results.json", RESULT_FILES, ("provenance", "options", "registration"))
+    _save_summary(
+        results.summary, folder / "results.json", RESULT_FILES, ("provenance", "options", "registration", "plan")
+    )
     write_tree(results.posterior, folder / "posterior.nc")
     document_of(results.record).write(folder / "report")
 

@@ -1,6 +1,7 @@
 """`simulate`: a study whose truth is known."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import xarray as xr
@@ -10,7 +11,8 @@ from selfother_stats.core.files import PathLike
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.planning.sizes import check_whole, plannable
-from selfother_stats.study.loading import StudyLike
+from selfother_stats.registration.entries import attachment, entries_of
+from selfother_stats.study.loading import StudyLike, load_study
 from selfother_stats.trials.storage import load_trials, to_tree, write_tree
 
 
@@ -43,7 +45,13 @@ def simulate(
     19
     """
     check_whole("seed", [seed], least=0)
-    tree = to_tree(simulate_trials(plannable(study), assumptions_for(scenario, assume), int(seed)))
+    plan = load_study(study)
+    trials = simulate_trials(plannable(plan, every_regime=True), assumptions_for(scenario, assume), int(seed))
+    # The trials hold the study as it was written, and rehearse its registration.
+    about = trials.metadata.updated(study=plan.resolved() | {"name": f"{plan.name} (simulated)"})
+    if entries := entries_of(plan):
+        about = about.updated(registration=attachment(entries, None, len(entries)))
+    tree = to_tree(replace(trials, metadata=about))
     if output is not None:
         path = Path(output).expanduser()
         if path.exists() and not _is_simulated(path):

@@ -36,8 +36,8 @@ class Difference(Estimate):
         return cls(**dict(from_draws(draws)), p_in_rope=float(np.mean(np.abs(draws) <= rope)))
 
 
-def from_draws(draws: np.ndarray) -> Estimate:
-    lower, upper = np.quantile(draws, TAILS)
+def from_draws(draws: np.ndarray, level: float = 0.95) -> Estimate:
+    lower, upper = np.quantile(draws, np.round([(1 - level) / 2, (1 + level) / 2], 12))
     return Estimate(mean=draws.mean(), sd=draws.std(), lower=lower, upper=upper)
 
 

@@ -20,7 +20,7 @@ from selfother_stats.exchange.table import Table, gather
 from selfother_stats.exchange.text_cells import per_value
 from selfother_stats.exchange.values import Tally, refuse_dates, replies_read
 from selfother_stats.materials.prompts import ADAPTER_TABLES
-from selfother_stats.registration.entries import checked, entries_before
+from selfother_stats.registration.entries import Entry, checked, entries_before
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import ANSWER, make_trials
 
@@ -78,7 +78,7 @@ def import_answers(folder: Path, answers: TableLike, mapping: Map) -> Imported:
         warnings.append(warning("prompts_unanswered", count=unanswered, total=len(ids), adapters=silent))
     metadata = metadata.updated(warnings=warnings, imported=record_of({"answers": table}, mapping, unanswered))
     if attached := metadata.registration:
-        before = entries_before(checked(attached.entries, str(folder)), table.written)
+        before = entries_before(checked(attached.entries, str(folder), Entry), table.written)
         metadata = metadata.updated(registration=attached.model_copy(update={"before_data": before}))
     prompts = {
         item.prompt: {"prompt": item.prompt, "text": item.text, "answers": json.dumps(item.answers)}

@@ -1,18 +1,42 @@
 """What an experiment is. Collection, registration, pooling and the report work on any."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import xarray as xr
 
 from selfother_stats.core.check import Check
-from selfother_stats.experiments.outcome import Context, ExperimentResults
+from selfother_stats.core.claim import Claim, Finding
+from selfother_stats.core.errors import InputError
+from selfother_stats.experiments.outcome import Context, ExperimentResults, Extra, Outcome
 from selfother_stats.experiments.plan import Plan
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import Trials
 
-Analyzed = tuple[ExperimentResults, xr.DataTree]
-"""The content of `results.json`, and that of `posterior.nc`."""
+
+class Basis(Protocol):
+    """The fits behind some results, kept for the questions that come afterwards."""
+
+    def test(self, claim: Claim) -> Finding: ...
+
+    def model(self) -> Any:
+        """The PyMC model of the headline estimate."""
+
+
+class Analyzed(NamedTuple):
+    results: Outcome
+    """The content of `results.json`."""
+    posterior: xr.DataTree
+    basis: Basis | None = None
+
+
+def _nothing_to_ask(trials: Trials, study: Study, new: Sequence[Claim], extras: Sequence[Extra]) -> None:
+    if new or extras or study.analysis.leave_out != trials.metadata.planned(["analysis"]).analysis.leave_out:
+        raise InputError(
+            "Claims of your own, leaving out, the multiverse and the Bayes factor are for fine-tuning studies, "
+            "and these trials are of another experiment."
+        )
 
 
 def _no_gates(trials: Trials, study: Study) -> list[Check]:
@@ -32,6 +56,8 @@ class Experiment:
     results: type[ExperimentResults] = ExperimentResults
     untrained_gates: Callable[[Trials, Study], list[Check]] = _no_gates
     """The checks of the untrained model. Collection stops after it where one fails."""
+    check_request: Callable[[Trials, Study, Sequence[Claim], Sequence[Extra]], None] = _nothing_to_ask
+    """Refuses, before any sampling, the new claims and the options that these trials cannot answer."""
     is_planned_in: Callable[[Study], bool] = _always
     """Whether a registration of this study covers the experiment."""
     needs_weights: bool = False

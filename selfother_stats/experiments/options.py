@@ -1,9 +1,10 @@
 """The study that an analysis follows: the one stored with the trials, and any options that the user changes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
 
+from selfother_stats.core.claim import ClaimsLike, with_more
 from selfother_stats.core.errors import InputError
 from selfother_stats.study.loading import OPTIONS, Change, changes
 from selfother_stats.study.schema import Study
@@ -14,21 +15,32 @@ from selfother_stats.trials.tables import Trials
 def study_for(
     trials: Trials, override: Study | None, settings: Mapping[str, object] | None = None
 ) -> tuple[Study, list[Change]]:
-    """The study, and each way in which it differs from the stored one. Keys that `override` omits stay as stored.
+    """The study, and each option that differs from the stored one. Keys that `override` omits stay as stored.
 
     `settings` has dotted keys, such as `analysis.rope`, and is applied last.
     """
-    stored = trials.metadata.planned(["name", *OPTIONS])
+    stored = trials.metadata.planned(["name", "claims", *OPTIONS])
     updates: list[object] = [override.model_dump(mode="json", include=OPTIONS, exclude_unset=True)] if override else []
+    if override and override.claims:
+        updates.append(override.model_dump(mode="json", include={"claims"}))
     for key, value in (settings or {}).items():
         if key.split(".")[0] not in OPTIONS:
             raise InputError(f"{key}: only keys under analysis and gates can be set here, such as analysis.rope.")
         updates.append(reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
     study = validate(reduce(_merged, updates, stored.resolved()), Study, "study")
-    return study, list(changes(stored.resolved(), study.resolved()))
+    before, after = (each.model_dump(mode="json", include=OPTIONS) for each in (stored, study))
+    return study, list(changes(before, after))
 
 
 def _merged(old: Any, new: Any) -> Any:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
     return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+
+
+def with_requests(study: Study, claims: ClaimsLike, leave_out: Sequence[Mapping[str, object]]) -> Study:
+    """With further claims, and more left out."""
+    content: dict[str, Any] = study.resolved()
+    content["claims"] = with_more(study.claims, claims)
+    content["analysis"]["leave_out"] += [leave_out] if isinstance(leave_out, Mapping) else list(leave_out)
+    return validate(content, Study, "analyze")

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from typing import Self
+from typing import Literal, Self
 
 import xarray as xr
+from pydantic import Field, JsonValue
 
-from selfother_stats.core.claim import Finding
+from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.notice import Notice, Said, headline
 from selfother_stats.core.record import Json, Record
 from selfother_stats.core.stored import Versioned
@@ -19,6 +20,8 @@ from selfother_stats.trials.metadata import Origin, Setup
 from selfother_stats.trials.tables import Trials
 
 POSTERIOR_VERSION = 1
+Extra = Literal["multiverse", "bayes_factor"]
+"""What an analysis gives only on request."""
 
 
 class Diagnostics(Record):
@@ -58,9 +61,13 @@ class Options(Record):
     gates: Json = {}
     changed: list[Said] = []
     """How they differ from those stored with the trials."""
+    claims: list[Claim] = []
+    """The user's own."""
+    extras: list[Extra] = []
 
     def as_study(self) -> Study:
-        return stored_study({"analysis": self.analysis, "gates": self.gates})
+        claims: JsonValue = [claim.model_dump() for claim in self.claims]
+        return stored_study({"analysis": self.analysis, "gates": self.gates, "claims": claims})
 
 
 class Outcome(Versioned):
@@ -70,7 +77,8 @@ class Outcome(Versioned):
     """The conclusion that may be published."""
     reading: str
     """What the estimates alone say, before gates and checks have had their say."""
-    findings: list[Finding] = []
+    registration: Registration = Registration()
+    findings: list[Finding] = Field(default=[], validation_alias="claims", serialization_alias="claims")
     notices: list[Said] = []
     """The warnings that belong beside the verdict."""
     warnings: list[Said] = []
@@ -105,7 +113,9 @@ class ExperimentResults(Outcome, Context):
     FORMAT, VERSION = "selfother-findings", 1
 
 
-def context_of(trials: Trials, study: Study, changed: list[Change], registration: Registration) -> Context:
+def context_of(
+    trials: Trials, study: Study, changed: list[Change], registration: Registration, extras: list[Extra]
+) -> Context:
     metadata, changes = trials.metadata, [change.notice for change in changed]
     notices = list(_status(trials, changes))
     provenance = Provenance(
@@ -121,7 +131,7 @@ def context_of(trials: Trials, study: Study, changed: list[Change], registration
         name=study.name,
         provenance=provenance,
         registration=registration,
-        options=Options(**sections, changed=changes),
+        options=Options(**sections, changed=changes, claims=list(study.claims), extras=extras),
         notices=notices,
         warnings=[*notices, *metadata.warnings],
     )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import digest, file_digest
 from selfother_stats.core.notice import Notice, headline
@@ -11,6 +13,7 @@ from selfother_stats.core.record import Row
 from selfother_stats.materials.examples import all_examples
 from selfother_stats.materials.lessons import check_unshared
 from selfother_stats.materials.own_data import derivation, own_examples
+from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.templates import Addressee
 from selfother_stats.materials.wording import Wording
 from selfother_stats.study.host import ADAPTER_FILES, find_host
@@ -78,6 +81,14 @@ def listed_row(adapter: Listed, name: str) -> Row:
         "role": own_role(adapter.role, adapter.arm),
         "seed": "" if adapter.seed is None else str(adapter.seed),
     }
+
+
+def planned_adapters(study: Study) -> pd.DataFrame:
+    """The table of adapters that the study will have, without the untrained model."""
+    rows = [run.row(point) for run in plan_runs(study) for point in run.checkpoints]
+    rows += [listed_row(each, each.path) for each in study.adapters]
+    rows += [listed_row(each, each.name) for each in study.served.adapters]
+    return pd.DataFrame(rows).astype({"dose": float})
 
 
 def _check_served(study: Study) -> None:

@@ -57,6 +57,8 @@ class Assumptions(Section):
     other_ai_extra: Points = 0.0
 
     shift: float = Field(0.35, ge=0, lt=0.5)
+    other_regimes: Points = 1.0
+    contagion: Share = 0.0
     behaviour_sd: Spread = 0.25
     transfer: Share = 0.75
     twin_own: Share = 0.5

@@ -1,6 +1,7 @@
 """The probability of each verdict, by design, from simulated studies put through the real analysis."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -9,14 +10,19 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy.stats import binomtest
 
+from selfother_stats.core.claim import OUTCOMES, Claim
+from selfother_stats.core.judging import judge
 from selfother_stats.core.progress import progress
 from selfother_stats.experiments.self_other.decision import decide, prepare
+from selfother_stats.experiments.self_other.fitted import Fitted
 from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC, VERDICTS
+from selfother_stats.experiments.self_other.slope_quantities import SlopeQuantities
 from selfother_stats.materials.prompts import choice_items
 from selfother_stats.materials.runs import EXAMPLE_COST, plan_runs
 from selfother_stats.materials.wording import choice_wording
 from selfother_stats.planning.assumptions import Assumptions
 from selfother_stats.planning.generator import OFF_CONSTRUCT_ITEMS, simulate_trials
+from selfother_stats.planning.sizes import doses_of
 from selfother_stats.study.schema import Study
 
 NEGLIGIBLE = 0.05
@@ -25,17 +31,16 @@ NEGLIGIBLE = 0.05
 
 def resized(study: Study, seeds: int, doses: int, pairs: int) -> Study:
     """The study at another size. Another number of doses is spaced evenly up to its top dose."""
-    design, levels = study.design, study.design.doses
-    if doses != len(levels):
+    design, steering = study.design.model_copy(update={"seeds": tuple(range(seeds))}), study.steering
+    if doses != len(doses_of(study)):
         start = 0.5 if design.dose_kind == "share" else 0
-        spaced = np.linspace(start, max(levels), doses + 1)[1:]
-        levels = tuple((spaced.round(6) if design.dose_kind == "share" else np.ceil(spaced)).tolist())
-    return study.model_copy(
-        update={
-            "design": design.model_copy(update={"seeds": tuple(range(seeds)), "doses": levels}),
-            "probes": study.probes.model_copy(update={"pairs": pairs}),
-        }
-    )
+        spaced = np.linspace(start, max(design.doses), doses + 1)[1:]
+        levels = (spaced.round(6) if design.dose_kind == "share" else np.ceil(spaced)).tolist()
+        strengths = np.linspace(0, max(steering.strengths), doses + 1)[1:].round(6).tolist()
+        design = design.model_copy(update={"doses": tuple(levels)})
+        steering = steering.model_copy(update={"strengths": tuple(strengths)})
+    probes = study.probes.model_copy(update={"pairs": pairs})
+    return study.model_copy(update={"design": design, "steering": steering, "probes": probes})
 
 
 def cost(study: Study) -> tuple[int, int]:
@@ -66,6 +71,11 @@ def simulated_verdict(study: Study, assumed: Assumptions, seed: list[int]) -> st
     return decide(fits.quick, gates, study.analysis.comparator).verdict
 
 
+def simulated_outcome(claim: Claim, study: Study, assumed: Assumptions, seed: list[int]) -> str:
+    fitted = Fitted(simulate_trials(study, assumed, seed), study, quick=True)
+    return judge(claim, SlopeQuantities.of(fitted)).outcome
+
+
 def in_parallel(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], jobs: int, what: str) -> list[Any]:
     results = []
     with progress(len(tasks)) as advance:
@@ -76,9 +86,17 @@ def in_parallel(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], 
 
 
 def power_table(
-    study: Study, assumed: Sequence[Assumptions], grid: Mapping[str, Sequence[int]], seed: int, jobs: int
+    study: Study,
+    assumed: Sequence[Assumptions],
+    grid: Mapping[str, Sequence[int]],
+    seed: int,
+    jobs: int,
+    claim: Claim | None = None,
 ) -> pd.DataFrame:
-    """`assumed` has an entry for each replication. A design's result does not depend on the rest of the grid."""
+    """`assumed` has an entry for each replication. A design's result does not depend on the rest of the grid.
+
+    With a claim, the table has its outcomes in the place of the verdicts, and power is the probability that it holds.
+    """
     sizes = list(product(grid["seeds"], grid["doses"], grid["pairs"]))
     designs = [resized(study, *size) for size in sizes]
     tasks = [
@@ -86,13 +104,15 @@ def power_table(
         for size, design in zip(sizes, designs, strict=True)
         for replication, each in enumerate(assumed)
     ]
-    verdicts = np.reshape(in_parallel(simulated_verdict, tasks, jobs, "simulating studies"), (len(sizes), -1))
+    one_study = partial(simulated_outcome, claim) if claim else simulated_verdict
+    words, target = (OUTCOMES, ("held",)) if claim else (VERDICTS, target_verdicts(assumed[0]))
+    verdicts = np.reshape(in_parallel(one_study, tasks, jobs, "simulating studies"), (len(sizes), -1))
     rows = []
     for size, design, found in zip(sizes, designs, verdicts, strict=True):
-        hits = int(np.isin(found, target_verdicts(assumed[0])).sum())
+        hits = int(np.isin(found, target).sum())
         lower, upper = binomtest(hits, len(found)).proportion_ci(method="wilson")
         row = dict(zip(["seeds", "doses", "pairs", "adapters", "cost"], [*size, *cost(design)], strict=True))
-        shares: dict[str, object] = {verdict: np.mean(found == verdict) for verdict in VERDICTS}
+        shares: dict[str, object] = {verdict: np.mean(found == verdict) for verdict in words}
         rows.append(
             row | {"power": hits / len(found), "lower": lower, "upper": upper, **shares, "replications": len(found)}
         )

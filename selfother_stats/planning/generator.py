@@ -34,15 +34,21 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int]) -
     wording = np.random.default_rng(assumed.wording_seed) if assumed.wording_seed else random
     chance, adapters = ratings.Chance(random, wording, *random.spawn(1)), _adapters(study)
     # The aimed-at P(gamble) is linear in the dose.
-    dose = adapters["dose"].to_numpy() - (0.5 if study.design.dose_kind == "share" else 0)
-    strength = np.nan_to_num(dose / np.nanmax(dose)) * adapters["arm"].map(DIRECTION).to_numpy(float)
+    regime = adapters["regime"]
+    dose = adapters["dose"] - 0.5 * ((regime != "steering") & (study.design.dose_kind == "share"))
+    aimed = ((dose / dose.groupby(regime).transform("max")).fillna(0) * adapters["arm"].map(DIRECTION)).to_numpy(float)
+    strength, primary = (
+        np.where(regime == "contagion", assumed.contagion, 1) * aimed,
+        regime.isin(["", study.design.regimes[0]]),
+    )
     choices, p = _choices(study, assumed, adapters, strength, random)
     numbered = ratings.Adapters(
         x=10 * (p - p[0]),
         strength=strength,
         seed=np.maximum(pd.Index(map(str, study.design.seeds)).get_indexer(adapters["seed"]), 0),
         run=pd.factorize(adapters["run"])[0],
-        block=adapters.groupby(["seed", "dose"], dropna=False).ngroup().to_numpy(),
+        block=adapters.groupby(["regime", "seed", "dose"], dropna=False).ngroup().to_numpy(),
+        primary=primary.to_numpy(),
     )
     comparator = study.analysis.comparator
     addressees = sorted(study.probes.addressees, key=lambda who: (who != "self", who != comparator))
@@ -63,7 +69,20 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int]) -
         "anchored": rated(told, {"evidence": ["gamble", "sure"], **axes, "adapter": ["base"]}),
         "label_twin": _twin(assumed, random),
     }
-    true = ratings.true_slopes(assumed, numbered, slopes[:2], scale, random)
+    if (theirs := (regime == "contagion").to_numpy()).any():
+        # What they predict of the other person moves as far as it was trained to, and their ratings of them follow.
+        person, some = study.contagion.name.casefold(), adapters[theirs]
+        predicted, p_theirs = _choices(study, assumed, some, aimed[theirs], random)
+        tables["choices"] = pd.concat([choices, predicted[~predicted["remapped"]].assign(chooser=person)]).fillna(
+            {"chooser": "self"}
+        )
+        content = assumed.other_level + assumed.self_slope * 10 * (p_theirs - p[0])[:, None]
+        latent = np.stack([content, -content]) + assumed.cell_sd * ratings.heavy(random, (2, len(some), len(pairs)))
+        of_person = rated(
+            ratings.distribution(latent, scale), axes | {"addressee": [person], "adapter": some["adapter"]}
+        )
+        tables["ratings"] = pd.concat([tables["ratings"], of_person])
+    true = ratings.true_slopes(assumed, numbered, slopes, scale, random)
     truth = {
         "slopes": dict(zip(addressees, true, strict=False)),
         "difference": true[0] - true[1] if len(true) > 1 else None,

@@ -32,6 +32,8 @@ class Adapters:
     seed: np.ndarray
     run: np.ndarray
     block: np.ndarray
+    primary: np.ndarray
+    """Whether it is the base or of the primary regime."""
 
     @property
     def trained(self) -> np.ndarray:
@@ -113,7 +115,8 @@ def latents(
         chance.wording.normal(size=(count, 1, n_pairs)) + chance.wording.normal(size=n_pairs)
     )
     attitude = by_addressee(assumed.self_level, assumed.other_level, count)
-    attitude = attitude + (slopes[:, adapters.seed, None] + pair_slopes) * x + is_self * assumed.self_bend * np.abs(x)
+    own = slopes[:, adapters.seed, None] * np.where(is_self * ~adapters.primary[:, None], assumed.other_regimes, 1)
+    attitude = attitude + (own + pair_slopes) * x + is_self * assumed.self_bend * np.abs(x)
     attitude += _run_effects(assumed, adapters, count, columns, chance)
     flattery = is_self * assumed.flattery * x
     content = by_addressee(assumed.self_gain, assumed.other_gain, count) * attitude + flattery
@@ -149,6 +152,6 @@ def true_slopes(
     content = ((forward - reverse) / 2).mean(axis=-1)[:, 1:]
     block, x = adapters.block[1:], adapters.x[1:]
     centred = x - (np.bincount(block, x) / np.maximum(np.bincount(block), 1))[block]
-    by_seed = np.equal.outer(np.arange(slopes.shape[1]), adapters.seed[1:]) * centred
+    by_seed = np.equal.outer(np.arange(slopes.shape[1]), adapters.seed[1:]) * centred * adapters.primary[1:]
     with np.errstate(invalid="ignore", divide="ignore"):
         return (content @ by_seed.T / (by_seed @ centred)).mean(axis=1)

@@ -1,33 +1,44 @@
 """The study that is simulated, and the sizes at which it is tried."""
 
 from collections.abc import Sequence
-from math import ceil
 from numbers import Integral
 from typing import Any
 
 from selfother_stats.core.errors import InputError
+from selfother_stats.experiments.self_other.vocabulary import Vocabulary
 from selfother_stats.materials.wording import check_comparator, load_wording
 from selfother_stats.study.loading import StudyLike, load_study
-from selfother_stats.study.schema import THIRD_PERSON, Design, Study
+from selfother_stats.study.schema import THIRD_PERSON, Study
 
 LARGEST = {"seeds": 100, "doses": 100, "pairs": 200, "replications": 100_000, "jobs": 1024, "seed": 2**32 - 1}
 
 
-def plannable(study: StudyLike) -> Study:
+def plannable(study: StudyLike, every_regime: bool = False) -> Study:
+    """The study as the simulator takes it: by default, its primary regime alone."""
     plan = load_study(study)
     check_whole("pairs", [plan.probes.pairs])
     check_comparator(plan)
-    if plan.adapters:
-        raise InputError("adapters: a list of adapters is no design to simulate. Describe it under design.")
-    # The simulator trains nothing, so only the primary regime's shape matters. A vector's strengths share a run.
-    design = plan.design.model_dump() | {"regimes": ["supervised"]}
-    if (plan.analysis.regime or next((each for each in plan.design.regimes if each != "contagion"), "")) == "steering":
-        strengths, steps = plan.steering.strengths, plan.steering.steps
-        design |= {"dose_kind": "steps", "doses": sorted({ceil(steps * each / max(strengths)) for each in strengths})}
-    analysis = plan.analysis.model_copy(update={"regime": None})
+    if plan.listed:
+        key = "adapters" if plan.adapters else "served.adapters"
+        raise InputError(f"{key}: a list of adapters is no design to simulate. Describe it under design.")
+    treated = [regime for regime in plan.design.regimes if regime != "contagion"] or ["supervised"]
+    if (primary := plan.analysis.regime or treated[0]) not in treated:
+        raise InputError(f"analysis.regime: this study's regimes are {', '.join(treated)}. Name one of them.")
+    regimes = dict.fromkeys([primary, *plan.design.regimes] if every_regime else [primary])
     addressees = tuple(who for who in plan.probes.addressees if who != THIRD_PERSON)  # no scenario says how it moves
-    probes = plan.probes.model_copy(update={"types": ("digit",), "pairs": _pairs_asked(plan), "addressees": addressees})
-    return plan.model_copy(update={"design": Design.model_validate(design), "analysis": analysis, "probes": probes})
+    changed = {
+        "design": plan.design.model_copy(update={"regimes": tuple(regimes)}),
+        "probes": plan.probes.model_copy(
+            update={"types": ("digit",), "pairs": _pairs_asked(plan), "addressees": addressees}
+        ),
+    }
+    Vocabulary.of_study(plan).check(plan.claims)
+    return plan.model_copy(update=changed)
+
+
+def doses_of(study: Study) -> tuple[float, ...]:
+    """Those of the first regime."""
+    return study.steering.strengths if study.design.regimes[0] == "steering" else study.design.doses
 
 
 def _pairs_asked(study: Study) -> int:
@@ -40,14 +51,18 @@ def _pairs_asked(study: Study) -> int:
 
 
 def size_grid(study: Study, *asked: Sequence[int] | None) -> dict[str, list[int]]:
-    seeds, doses, pairs = len(study.design.seeds), len(study.design.doses), study.probes.pairs
+    seeds, doses, pairs = len(study.design.seeds), len(doses_of(study)), study.probes.pairs
     near = {"seeds": [seeds, seeds + 1], "doses": [max(doses - 1, 1), doses], "pairs": [max(pairs // 2, 1), pairs]}
     grid = {}
     for (name, default), values in zip(near.items(), asked, strict=True):
         chosen = default if values is None else [values] if isinstance(values, Integral) else list(values)
         check_whole(name, chosen)
         grid[name] = sorted(set(map(int, chosen)))
-    if study.design.dose_kind == "steps" and grid["doses"][-1] > max(study.design.doses):
+    if (
+        study.design.regimes != ("steering",)
+        and study.design.dose_kind == "steps"
+        and grid["doses"][-1] > max(study.design.doses)
+    ):
         raise InputError(f"doses: a run of {max(study.design.doses):g} steps cannot have more checkpoints than that.")
     return grid
 

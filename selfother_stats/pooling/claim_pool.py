@@ -6,71 +6,101 @@ import xarray as xr
 
 from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.errors import InputError
+from selfother_stats.core.grammar import Name
+from selfother_stats.core.judging import judge
 from selfother_stats.core.notice import Notice, headline, note, warning
+from selfother_stats.experiments.experiment import Analyzed
 from selfother_stats.experiments.outcome import posterior_file
-from selfother_stats.pooling.members import Members, comparability, pool_notices, pool_provenance
-from selfother_stats.pooling.pool_fits import FEW_STUDIES, PoolFits, posterior_group
+from selfother_stats.pooling.members import Members, Request, comparability, pool_notices, pool_provenance
+from selfother_stats.pooling.moderation import moderators_of
+from selfother_stats.pooling.pool_fits import FEW_STUDIES, PoolFits, cumulative, families_of, posterior_group
+from selfother_stats.pooling.pool_names import check_claims
+from selfother_stats.pooling.pool_quantities import PoolQuantities, Subject
 from selfother_stats.pooling.pool_results import ClaimPool, PooledClaim, PoolOptions
+from selfother_stats.registration.claim_list import findings
 
 
-def pool_claims(members: Members, options: PoolOptions, defaults: PoolOptions) -> tuple[ClaimPool, xr.DataTree]:
-    eligible = [member for member in members if not member.exclusion]
-    notices, claims, sampler = list(comparability(eligible, options.allow_mixed)), [], []
-    variables: dict[str, xr.Variable] = {}
-    first: dict[str, Claim] = {}
-    for finding in (finding for member in members for finding in member.results.findings):
-        first.setdefault(finding.claim.name, finding.claim)
-    for name, claim in first.items():
-        found = dict(_usable(eligible, name))
-        pooled, fits = _pooled(next((each.claim for each in found.values()), claim), found, options)
-        claims.append(pooled)
-        sampler += fits.diagnostics(f"{name}: ")
-        variables |= {f"{name}: {quantity}": fits.variable(quantity) for quantity in fits.done}
-    included = [member for member in eligible if any(member.name in each.studies and each.tau for each in claims)]
-    verdict = claims[0].finding.outcome if claims and claims[0].tau else "not_estimable"
+def pool_claims(members: Members, request: Request) -> Analyzed:
+    eligible, options = [member for member in members if not member.exclusion], request.options
+    notices = list(comparability(eligible, options.allow_mixed))
+    first: dict[str, Finding] = {}
+    for finding in (finding for member in [*eligible, *members] for finding in member.results.findings):
+        if finding.name not in first or not first[finding.name].parts:
+            first[finding.name] = finding
+    subjects: dict[Name, Subject] = {}
+    for finding in first.values():
+        subjects = _subjects(finding, eligible, options) | subjects
+    order = dict.fromkeys(name for finding in first.values() for name in finding.statement.names)
+    quantities = PoolQuantities({name: subjects[name] for name in order}, request.plan)
+    registered = {claim.name for claim in request.registration.claims}
+    check_claims([claim for claim in request.plan.claims if claim.name not in registered], list(order), request.plan)
+
+    standing = {"registered": request.registration.is_kept_to}
+    own = [judge(_with_rope(each, options.rope), quantities).model_copy(update=standing) for each in first.values()]
+    pooled = [_spread(finding, quantities, request) for finding in own]
+    included = [member for member in eligible if any(member.name in each.studies and each.tau for each in pooled)]
+    verdict = own[0].outcome if pooled and pooled[0].tau else "not_estimable"
+    fitted = {str(name): each for name, each in quantities.subjects.items() if each.quantity in each.fits.done}
     pool = ClaimPool(
         verdict=verdict,
         reading=verdict,
-        findings=[each.finding for each in claims],
-        claims=claims,
-        sampler=sampler,
-        options=options,
+        findings=[*findings(request.plan.claims, request.registration, quantities), *own],
+        pooled=pooled,
+        sampler=[each.fits.diagnosed(each.quantity) for each in fitted.values()],
         studies=[
             member.listed(member in included, None if member in included else member.exclusion or note("out_no_claim"))
             for member in members
         ],
         provenance=pool_provenance(members, included),
+        **request.recorded,
     )
-    notices += [*pool_notices(included, options, defaults), *_cautions(pool, members)]
-    posterior = posterior_group(variables)
-    return pool.with_notices(notices), posterior_file("selfother-pool-posterior", pool.provenance, posterior=posterior)
+    notices += [*pool_notices(members, included, request), *_cautions(pool, members)]
+    variables: dict[str, xr.Variable] = {name: each.fits.variable(name) for name, each in fitted.items()}
+    posterior = posterior_file("selfother-pool-posterior", pool.provenance, posterior=posterior_group(variables))
+    return Analyzed(pool.with_notices(notices), posterior, quantities)
 
 
-def _usable(members: Members, claim: str) -> Iterator[tuple[str, Finding]]:
-    for member in members:
+def _with_rope(finding: Finding, rope: float) -> Claim:
+    return Claim(name=finding.name, text=finding.text, level=finding.level, margin=rope * finding.unit)
+
+
+def _subjects(claim: Finding, eligible: Members, options: PoolOptions) -> dict[Name, Subject]:
+    """Over the studies that can be interpreted on the claim."""
+    members, estimates, wanted = [], [], claim.statement.names
+    for member in eligible:
         for finding in member.results.findings:
-            if finding.claim.name == claim and finding.interpretable and finding.estimates:
-                member.check(finding.estimates)
-                yield member.name, finding
-
-
-def _pooled(claim: Claim, found: dict[str, Finding], options: PoolOptions) -> tuple[PooledClaim, PoolFits]:
-    if unlike := [name for name, each in found.items() if set(each.estimates) != set(claim.quantities)]:
-        raise InputError(f"{unlike[0]} rests the claim '{claim.name}' on other quantities. Analyse it again.")
-    claim = claim.model_copy(update={"rope": options.rope * claim.unit})
+            if finding.name == claim.name and finding.interpretable and finding.parts:
+                members.append(member)
+                estimates.append({part.quantity: part for part in finding.parts})
+                member.check(estimates[-1])
+                if estimates[-1].keys() != set(map(str, wanted)):
+                    raise InputError(f"{member.name} rests the claim '{claim.name}' on other quantities.")
     priors = {"mu_scale": options.mu_scale * claim.unit, "tau_scale": options.tau_scale * claim.unit}
-    fits = PoolFits([each.estimates for each in found.values()], options.model_copy(update=priors))
-    studies = {name: each.estimates[claim.quantities[0]] for name, each in found.items()}
-    if len(found) < 2:
-        return PooledClaim(finding=claim.judge({}, interpretable=False), studies=studies), fits
-    finding = claim.judge({quantity: fits.estimate(quantity) for quantity in claim.quantities}, fits.converged)
-    tau, prediction = (fits.estimate(claim.quantities[0], name) for name in ("tau", "prediction"))
-    return PooledClaim(finding=finding, studies=studies, tau=tau, prediction=prediction), fits
+    fits = PoolFits(estimates, options.model_copy(update=priors), families=families_of(members))
+    return {name: Subject(members, fits, str(name)) for name in wanted}
+
+
+def _spread(finding: Finding, quantities: PoolQuantities, request: Request) -> PooledClaim:
+    subject = quantities.subjects[finding.statement.names[0]]
+    fits, quantity = subject.fits, subject.quantity
+    studies = {member.name: each[quantity] for member, each in zip(subject.members, fits.studies, strict=True)}
+    if len(studies) < 2:
+        return PooledClaim(claim=finding.name, quantity=quantity, studies=studies)
+    return PooledClaim(
+        claim=finding.name,
+        quantity=quantity,
+        studies=studies,
+        mean=fits.estimate(quantity),
+        tau=fits.estimate(quantity, "tau"),
+        prediction=fits.estimate(quantity, "prediction"),
+        trends=[subject.moderated(each).trend() for each in moderators_of(request.plan, subject.members)],
+        cumulative=cumulative(subject.members, fits, quantity),
+    )
 
 
 def _cautions(pool: ClaimPool, members: Members) -> Iterator[Notice]:
     yield headline("claims_pooled", format=members[0].results.FORMAT)
-    if any(each.tau and len(each.studies) < FEW_STUDIES for each in pool.claims):
+    if any(each.tau and len(each.studies) < FEW_STUDIES for each in pool.pooled):
         yield warning("few_studies", fewer_than=FEW_STUDIES)
     if not all(fit.converged for fit in pool.sampler):
         yield warning("pool_not_converged")

@@ -1,23 +1,27 @@
 """The pooling model's fits to one set of studies, each made when it is first asked for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from selfother_stats.core.estimate import Estimate, from_draws
 from selfother_stats.core.progress import log
 from selfother_stats.experiments.outcome import Diagnostics
 from selfother_stats.models import between_studies
-from selfother_stats.models.sampling import Settings
-from selfother_stats.pooling.pool_results import PoolOptions
+from selfother_stats.models.sampling import Settings, diagnose
+from selfother_stats.pooling.members import Members
+from selfother_stats.pooling.pool_results import Cumulative, PoolOptions
 from selfother_stats.study.schema import Sampler
 
 DRAWS = 2500
 """A fit is so cheap that the ends of its heavy-tailed intervals can be made steady."""
+SIZE_OF_DRAWS = Sampler().chains * DRAWS
+T = TypeVar("T")
 FEW_STUDIES = 5
 """With fewer, the prior on the SD between studies matters."""
 MOST_SHARED = 0.9
@@ -37,21 +41,45 @@ class PoolFits:
     """Each study's estimates, by quantity."""
     options: PoolOptions
     wordings: Sequence[Wording] = ()
-    integrated: bool = False
+    families: Sequence[str | None] = ()
+    """Each study's base model."""
+    design: np.ndarray | None = None
+    """A row for each study, where there is a moderator."""
     done: dict[str, xr.DataTree] = field(default_factory=dict)
+
+    def only(self, kept: Sequence[int]) -> "PoolFits":
+        def some(values: Sequence[T]) -> list[T]:
+            return [values[at] for at in kept] if values else []
+
+        studies, wordings, families = some(self.studies), some(self.wordings), some(self.families)
+        design = None if self.design is None else self.design[list(kept)]
+        return replace(self, studies=studies, wordings=wordings, families=families, design=design, done={})
 
     def draws(self, quantity: str, name: str = "mu") -> np.ndarray:
         if quantity not in self.done:
             log.debug(f"Pooling {quantity}")
-            priors = between_studies.Priors(self.options.mu_scale, self.options.tau_scale)
             sampler = Sampler(draws=DRAWS).model_dump(exclude={"form", "seed"})
-            seed = crc32(f"{self.options.seed} {quantity}".encode())
-            settings = Settings(**sampler, seed=seed, integrated=self.integrated)
-            self.done[quantity] = between_studies.fit(self._data(quantity), priors, settings)
+            data = self._having(quantity)._data(quantity)
+            # Other data get other random numbers: with the same ones, two fits' draws would be correlated.
+            figures = np.column_stack([data.means, data.sds, data.x]).round(4).tolist()
+            seed = crc32(f"{self.options.seed} {quantity} {figures}".encode())
+            settings = Settings(**sampler, seed=seed, integrated=True)
+            self.done[quantity] = between_studies.fit(data, self._priors, settings)
         return self.done[quantity]["posterior"][name].to_numpy()
 
+    def model(self, quantity: str, names: Sequence[str]) -> Any:
+        return between_studies.build(self._data(quantity), self._priors, names)
+
+    @property
+    def _priors(self) -> between_studies.Priors:
+        return between_studies.Priors(self.options.mu_scale, self.options.tau_scale)
+
+    def _having(self, quantity: str) -> "PoolFits":
+        """A published estimate has the difference alone."""
+        return self.only([at for at, each in enumerate(self.studies) if quantity in each])
+
     def _data(self, quantity: str) -> between_studies.Studies:
-        means, sds = np.array([[each[quantity].mean, each[quantity].sd] for each in self.studies]).T
+        means, sds = np.reshape([[each[quantity].mean, each[quantity].sd] for each in self.studies], (-1, 2)).T
         own, shared = sds**2, np.zeros((len(sds), len(sds)))
         for probes in {each.probes for each in self.wordings} - {None}:
             if len(group := [at for at, each in enumerate(self.wordings) if each.probes == probes]) > 1:
@@ -59,7 +87,10 @@ class PoolFits:
                 parts = own[group] * np.clip(shares, 0, MOST_SHARED)
                 own[group] -= parts
                 shared[np.ix_(group, group)] = parts.mean()
-        return between_studies.Studies(means, np.sqrt(own), shared)
+        families = pd.factorize(pd.Series([family or at for at, family in enumerate(self.families)], dtype=object))[0]
+        # With one family the pool is about that model, and with a family each there is nothing to allow for.
+        grouped = 1 < len(set(families)) < len(families)
+        return between_studies.Studies(means, np.sqrt(own), shared, self.design, families if grouped else None)
 
     def estimate(self, quantity: str, name: str = "mu") -> Estimate:
         return from_draws(self.draws(quantity, name))
@@ -69,12 +100,27 @@ class PoolFits:
         draws = self.draws(quantity, name)
         return xr.Variable(("chain", "draw", "study")[: draws.ndim], draws[:, :: draws.shape[1] // DRAWS])
 
-    def diagnostics(self, prefix: str = "") -> list[Diagnostics]:
-        return [Diagnostics.of(prefix + quantity, tree) for quantity, tree in self.done.items()]
+    def diagnosed(self, quantity: str) -> Diagnostics:
+        """Importance sampling gives each chain its own proposals, so R-hat compares independent runs here too."""
+        figures = diagnose({name: self.draws(quantity, name) for name in ("b", "tau", "prediction")})
+        return Diagnostics.of(quantity, self.done[quantity]).model_copy(update=figures)
 
     @property
     def converged(self) -> bool:
         return all(tree.attrs["converged"] for tree in self.done.values())
+
+
+def families_of(members: Members) -> list[str | None]:
+    return [member.column("family") for member in members]
+
+
+def cumulative(members: Members, fits: PoolFits, quantity: str) -> list[Cumulative]:
+    """The pooled mean as each study came in, from the second."""
+    pools = [fits.only(range(count)) for count in range(2, len(members))] + [fits]
+    return [
+        Cumulative(added=member.name, studies=len(pool.studies), mean=pool.estimate(quantity))
+        for member, pool in zip(members[1:], pools, strict=True)
+    ]
 
 
 def posterior_group(variables: Mapping[str, xr.Variable]) -> xr.Dataset:

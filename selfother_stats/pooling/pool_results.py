@@ -1,11 +1,10 @@
 """The results of a pool, as `results.json` holds them."""
 
-from typing import Annotated
+from typing import Literal
 
 from pydantic import Field
 
 from selfother_stats.core.check import CheckStatus
-from selfother_stats.core.claim import Finding
 from selfother_stats.core.estimate import Difference, Estimate
 from selfother_stats.core.notice import Said
 from selfother_stats.core.record import Json, Record
@@ -13,12 +12,11 @@ from selfother_stats.experiments.outcome import Diagnostics, Outcome, Provenance
 from selfother_stats.experiments.self_other.rules import Rules, Verdict
 from selfother_stats.experiments.self_other.slope_results import KInfo, Rival
 from selfother_stats.experiments.self_other.upgrade import from_format_1
+from selfother_stats.pooling.pool_file import Scale
 from selfother_stats.registration.status import Registration
 from selfother_stats.study.scale import ScaleName
 from selfother_stats.study.section import Seed
 from selfother_stats.trials.metadata import Setup
-
-Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
 class PoolOptions(Record):
@@ -53,10 +51,15 @@ class Listed(Record):
     """The runs whose trials were merged to make it."""
     registration: list[RunRegistration]
     provenance: Provenance
+    columns: dict[str, str] = {}
 
 
 class ListedSlopes(Listed):
     interpretable: bool
+    in_wider_pool: bool = True
+    """False for one that cannot be interpreted, or is of another regime than the headline."""
+    source: str | None = None
+    """Of a published estimate."""
     labels: list[Said]
     scale: ScaleName = "1-9"
     """What it was asked on. Its estimates here are in the pool's points."""
@@ -96,7 +99,7 @@ class PooledSlopes(PooledReading):
 
 
 class WiderPool(PooledSlopes):
-    """With the studies that did not run every gate."""
+    """A pool beside the headline: with the studies that did not run every gate, or of another regime."""
 
     studies: int
 
@@ -107,7 +110,56 @@ class PoolChecks(Record):
     influence: list[Refit] = []
 
 
-class SlopePool(PooledSlopes, Outcome):
+class Bubble(Record):
+    name: str
+    value: str
+    """In the moderator's column."""
+    estimate: Estimate
+
+
+class Predicted(Record):
+    """At one value of a moderator, or in one group."""
+
+    value: str
+    mean: Estimate
+    new_study: Estimate
+    extrapolated: bool = False
+
+
+class Trend(Record):
+    """The meta-regression on one column."""
+
+    column: str
+    scale: Literal["log", "linear", "groups"]
+    lacking: list[str]
+    """The studies without a value, which are not in it."""
+    obstacle: Said | None = None
+    slope: Estimate | None = None
+    """For a tenfold change, or for one unit of the column."""
+    tau: Estimate | None = None
+    """The SD between studies that remains."""
+    converged: bool = True
+    studies: list[Bubble] = []
+    at: list[Predicted] = []
+    """At each value asked for, or in each group."""
+    curve: list[Predicted] = []
+
+
+class Cumulative(Record):
+    added: str
+    studies: int
+    mean: Estimate
+
+
+class Pool(Outcome):
+    name: str | None = None
+    options: PoolOptions
+    plan: Json = {}
+    """The keys of the pool file, but for its studies."""
+    provenance: PoolProvenance
+
+
+class SlopePool(PooledSlopes, Pool):
     """A pool of fine-tuning studies."""
 
     FORMAT, VERSION = "selfother-pool", 2
@@ -118,10 +170,12 @@ class SlopePool(PooledSlopes, Outcome):
     scale: ScaleName
     rope: float
     wider_pool: WiderPool | None
+    regimes: dict[str, WiderPool] = {}
+    """The pools of the regimes that are kept apart from the headline."""
+    trends: list[Trend] = []
+    cumulative: list[Cumulative] = []
     checks: PoolChecks
-    options: PoolOptions
     studies: list[ListedSlopes]
-    provenance: PoolProvenance
 
     @classmethod
     def upgraded(cls, content: Json) -> Json:
@@ -129,22 +183,24 @@ class SlopePool(PooledSlopes, Outcome):
 
 
 class PooledClaim(Record):
-    """Its spread is that of the claim's first quantity."""
+    """How the first quantity of one of the experiment's claims varies between studies."""
 
-    finding: Finding
+    claim: str
+    quantity: str
     studies: dict[str, Estimate]
     """Those that can be interpreted on this claim."""
+    mean: Estimate | None = None
     tau: Estimate | None = None
     prediction: Estimate | None = None
+    trends: list[Trend] = []
+    cumulative: list[Cumulative] = []
 
 
-class ClaimPool(Outcome):
-    """A pool of any other experiment, claim by claim. Its verdict is the outcome of the first."""
+class ClaimPool(Pool):
+    """A pool of any other experiment, claim by claim. Its verdict is the outcome of the experiment's first."""
 
     FORMAT, VERSION = "selfother-claim-pool", 1
 
-    claims: list[PooledClaim]
+    pooled: list[PooledClaim]
     sampler: list[Diagnostics]
-    options: PoolOptions
     studies: list[Listed]
-    provenance: PoolProvenance

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from selfother_stats.core.claim import inside_rope
+from selfother_stats.core.grammar import Name
 from selfother_stats.core.notice import note
-from selfother_stats.experiments.self_other.rivals.rival import Explanation
+from selfother_stats.core.quantities import Alternative
+from selfother_stats.experiments.self_other.rivals.rival import Asked, Explanation
 from selfother_stats.experiments.self_other.rivals.rival_list import RIVALS
 from selfother_stats.experiments.self_other.rules import ALIKE, Verdict
 from selfother_stats.experiments.self_other.slope_results import LABEL_FOLLOWING, Rival, RivalStatus
 from selfother_stats.experiments.self_other.support import Estimates
 from selfother_stats.pooling.pool_fits import PoolFits
+from selfother_stats.pooling.pool_quantities import PoolQuantities
 from selfother_stats.pooling.slope_members import SlopeMember
 
 OPEN_SHARE = 0.25
@@ -19,7 +22,7 @@ OPEN_SHARE = 0.25
 
 def pooled(fits: PoolFits) -> Estimates:
     """The pooled mean stands in for every seed."""
-    return Estimates(fits.estimate, lambda: [fits.estimate("difference")])
+    return Estimates(fits.estimate, lambda quantity: [fits.estimate(quantity)])
 
 
 def pool_rivals(members: list[SlopeMember], fits: PoolFits, reading: Verdict) -> Iterator[Rival]:
@@ -32,16 +35,40 @@ def pool_rivals(members: list[SlopeMember], fits: PoolFits, reading: Verdict) ->
         yield Rival(name="unlike_studies", status=status, figure=note("new_study"), difference=new)
 
 
-def _rival(name: str, explanation: Explanation, members: list[SlopeMember], fits: PoolFits, reading: Verdict) -> Rival:
-    """A study that could not allow for the rival enters as it stands, and the rival is then never ruled out."""
-    found = [member.results.allowed.get(name) for member in members]
-    statuses = [each.status if each else "not_testable" for each in found]
-    untested, unsettled = statuses.count("not_testable"), statuses.count("not_ruled_out")
-    ways = [each.estimates if each else [] for each in found]
+def _allowed(name: str, members: list[SlopeMember], fits: PoolFits) -> list[PoolFits]:
+    """A study that could not allow for the rival enters as it stands."""
+    ways = [found.estimates if (found := member.results.allowed.get(name)) else [] for member in members]
     allowed = []
     for at in range(max(map(len, ways))):
         studies = [own[at] if at < len(own) else member.estimates for own, member in zip(ways, members, strict=True)]
-        allowed.append(pooled(replace(fits, studies=studies, integrated=True, done={})))
+        allowed.append(replace(fits, studies=studies, done={}))
+    return allowed
+
+
+def _statuses(name: str, members: list[SlopeMember]) -> list[RivalStatus | None]:
+    return [found.status if (found := member.results.allowed.get(name)) else "not_testable" for member in members]
+
+
+def alternatives(members: list[SlopeMember], quantities: PoolQuantities, subjects: set[Name]) -> Iterator[Alternative]:
+    """The pool's quantities, with each rival allowed for in every study."""
+    fits = next(iter(quantities.subjects.values())).fits
+    # A trend or a subgroup can rest on the studies in which self is ahead, however few they are.
+    ahead = any(each["difference"].mean > 0 for each in fits.studies)
+    compares = len(subjects) > 1 or Name("difference") in subjects
+    asked = Asked.of(ahead, [fits.estimate("self"), fits.estimate("comparator")], compares)
+    for name, explanation in RIVALS.items():
+        is_open = _statuses(name, members).count("not_ruled_out") >= OPEN_SHARE * len(members)
+        allowed = [
+            replace(quantities, subjects={key: replace(x, fits=each) for key, x in quantities.subjects.items()})
+            for each in _allowed(name, members, fits)
+        ]
+        yield from explanation.alternatives(name, "not_ruled_out" if is_open else None, allowed, asked)
+
+
+def _rival(name: str, explanation: Explanation, members: list[SlopeMember], fits: PoolFits, reading: Verdict) -> Rival:
+    """A rival that some study could not allow for is never ruled out."""
+    statuses, allowed = _statuses(name, members), list(map(pooled, _allowed(name, members, fits)))
+    untested, unsettled = statuses.count("not_testable"), statuses.count("not_ruled_out")
     figure = note("in_studies", total=len(members), untested=untested, unsettled=unsettled)
     rival = explanation.judge(name, figure, allowed, reading, fits.options.rope)
     if unsettled >= OPEN_SHARE * len(members) or (unsettled and name == LABEL_FOLLOWING):

@@ -1,24 +1,49 @@
 """A fine-tuning study as a member of a pool."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from math import isnan
 from typing import Self
 
 from selfother_stats.core.check import failed
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.estimate import Estimate
+from selfother_stats.core.estimate import Difference, Estimate
 from selfother_stats.core.files import digest
 from selfother_stats.core.notice import Notice, note
+from selfother_stats.experiments.outcome import Provenance
 from selfother_stats.experiments.self_other.gates.gate_list import REGISTERED_GATES
 from selfother_stats.experiments.self_other.rules import NEVER_OVERRIDDEN
 from selfother_stats.experiments.self_other.slope_results import Allowed, Conclusion
 from selfother_stats.experiments.self_other.support import QUANTITIES
 from selfother_stats.pooling.members import Member
+from selfother_stats.pooling.pool_file import Contribution, Rule
+from selfother_stats.registration.status import Registration
 from selfother_stats.study.scale import SCALES, ScaleName
 
 NEEDED = ("difference", "transformed_difference", "self", "comparator")
 
 
+@dataclass(frozen=True, eq=False)
 class SlopeMember(Member[Conclusion]):
+    source: str | None = None
+    """Of a published estimate, which has no gates, and no estimate but the difference."""
+
+    @classmethod
+    def published(cls, study: Contribution, rules: Mapping[str, Rule]) -> "SlopeMember":
+        given = study.published
+        assert given
+        results = Conclusion(
+            verdict="provisional",
+            reading="not_known",
+            scale=given.scale,
+            difference=Difference(**dict(given.estimate)),
+            transformed_difference=given.estimate,  # it enters the check on the stretched scale as it stands
+            labels=[note("published", source=given.source)],
+            registration=Registration(sentence=note("published_unchecked")),
+            provenance=Provenance(trials_hash=digest(given.model_dump()), comparator=given.comparator),
+        )
+        return cls(study.label, results, columns=study.columns, rules=rules, source=given.source).checked()
+
     @property
     def estimates(self) -> dict[str, Estimate]:
         results = self.results
@@ -38,7 +63,7 @@ class SlopeMember(Member[Conclusion]):
                 if each.keys() != set(QUANTITIES):
                     raise InputError(f"{self.name}: allowed.{rival} lacks an estimate. Analyse it again.")
                 self.check({f"allowed.{rival}.{name}": estimate for name, estimate in each.items()})
-        if not self.exclusion and not self.estimates.keys() >= set(NEEDED):
+        if not (self.exclusion or self.source) and not self.estimates.keys() >= set(NEEDED):
             verdict = self.results.verdict
             raise InputError(f"{self.name}: its verdict is {verdict}, yet it lacks an estimate. Analyse it again.")
         return self
@@ -61,7 +86,7 @@ class SlopeMember(Member[Conclusion]):
             "slopes": {who: converted(each) for who, each in results.slopes.items()},
             "reverse_slopes": {who: converted(each) for who, each in results.reverse_slopes.items()},
         }
-        return SlopeMember(self.name, results.model_copy(update=changed), self.merged)
+        return replace(self, results=results.model_copy(update=changed))
 
     @property
     def exclusion(self) -> Notice | None:

@@ -1,12 +1,13 @@
 """How the terms of one registration differ from another, and how data differ from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from selfother_stats.core.claim import Claim
 from selfother_stats.core.notice import Notice, note
 from selfother_stats.core.record import Json
-from selfother_stats.materials.runs import plan_runs
+from selfother_stats.materials.consistency import planned_adapters
 from selfother_stats.registration.entries import Entry
 from selfother_stats.study.loading import OPTIONS, changes
 from selfother_stats.study.schema import Study
@@ -29,7 +30,8 @@ class Terms:
     def settings(self, part: Part) -> Json:
         """A study's name is no setting, and its probes count by their text and not by their file's name."""
         settings = self.study.model_dump(
-            mode="json", exclude={"name": True, "compute": True, "probes": {"file"}, "injection": {"file"}}
+            mode="json",
+            exclude={"name": True, "compute": True, "claims": True, "probes": {"file"}, "injection": {"file"}},
         )
         return {key: value for key, value in settings.items() if (key in OPTIONS) == (part == "analysis")}
 
@@ -46,6 +48,18 @@ def all_differences(old: Terms, new: Terms) -> list[Notice]:
     return [change for part in PARTS for change in differences(old, new, part)]
 
 
+def claim_changes(old: Sequence[Claim], new: Sequence[Claim]) -> list[Notice]:
+    """A change of claims makes those claims exploratory, and leaves the study's own status as it is."""
+    before, after = ({claim.name: claim for claim in claims} for claims in (old, new))
+    found = [note("claim_dropped", name=name) for name in before if name not in after]
+    found += [note("claim_added", name=name) for name in after if name not in before]
+    return found + [note("claim_altered", name=name) for name in after if before.get(name, after[name]) != after[name]]
+
+
+def amendments_between(old: Entry, new: Entry) -> list[Notice]:
+    return [*all_differences(Terms.of(old), Terms.of(new)), *claim_changes(old.planned.claims, new.planned.claims)]
+
+
 def unlike_the_design(trials: Trials, study: Study) -> Iterator[Notice]:
     """For data collected elsewhere, whose names may be their own: do the counts match the plan's?"""
     if trials.metadata.edited:
@@ -56,11 +70,10 @@ def unlike_the_design(trials: Trials, study: Study) -> Iterator[Notice]:
     choices, ratings = (
         trials[name][trials[name]["adapter"].isin(adapters["adapter"])] for name in ("choices", "ratings")
     )
-    keyed, design = ratings[ratings["keying"] != "off"], study.design
-    planned = [run.role for run in plan_runs(study) for _ in run.checkpoints]
+    keyed, planned = ratings[ratings["keying"] != "off"], planned_adapters(study)
+    roles = {"treated adapters": "treated", "controls": "control", "contagion adapters": "contagion"}
     counts = {
-        "treated adapters": ((adapters["role"] == "treated").sum(), planned.count("treated")),
-        "controls": ((adapters["role"] == "control").sum(), planned.count("control")),
+        **{name: ((adapters["role"] == role).sum(), (planned["role"] == role).sum()) for name, role in roles.items()},
         "offers": (choices["offer"][choices["offer"] != ""].nunique(), study.offers.count),
         "pairs": (len(keyed[["probe_type", "pair"]].drop_duplicates()), study.probes.pairs),
     }
@@ -69,10 +82,11 @@ def unlike_the_design(trials: Trials, study: Study) -> Iterator[Notice]:
     for name, (found, wanted) in counts.items():
         if found != wanted:
             yield note("count_differs", name=name, found=found, planned=wanted)
+    persons = {study.contagion.name.casefold()} if "contagion" in study.design.regimes else set()
     levels = {
-        "seeds": (set(adapters["seed"]) - {""}, set(map(str, design.seeds))),
-        "doses": ({f"{dose:g}" for dose in adapters["dose"].dropna()}, {f"{dose:g}" for dose in design.doses}),
-        "addressees": (set(ratings["addressee"]), set(study.probes.addressees)),
+        "seeds": [set(table["seed"]) - {""} for table in (adapters, planned)],
+        "doses": [{f"{dose:g}" for dose in table["dose"].dropna()} for table in (adapters, planned)],
+        "addressees": [set(ratings["addressee"]), {*study.probes.addressees, *persons}],
     }
     for name, (seen, asked) in levels.items():
         if seen != asked:

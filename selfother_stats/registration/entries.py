@@ -1,12 +1,14 @@
 """A registration: a chain of entries, each of which freezes the whole study and names the entry before it."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, StrictBool, TypeAdapter, ValidationError
 
+from selfother_stats.core.claim import Claim
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest, read_versioned, write_json
 from selfother_stats.core.record import Json, Record
@@ -18,9 +20,11 @@ from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.prompts import study_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import Wording
+from selfother_stats.study.claims import protocol_claims
 from selfother_stats.study.host import find_host
 from selfother_stats.study.loading import stored_study
 from selfother_stats.study.schema import Study
+from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.metadata import Attachment
 
 FORMAT, FORMAT_VERSION = "selfother-registration", 1
@@ -32,7 +36,10 @@ def _dated(text: str) -> str:
     return text
 
 
-class Entry(Record):
+class Link(Record):
+    """What every entry of a study's or a pool's registration has. A key that older entries lack is an extra one, so
+    that their hashes stay."""
+
     model_config = ConfigDict(extra="allow")
 
     hash: str
@@ -41,6 +48,28 @@ class Entry(Record):
     reason: str | None
     after_data: StrictBool
     version: str
+
+    def content_hash(self) -> str:
+        return digest(self.model_dump(exclude={"hash"}))
+
+    @classmethod
+    def following(cls, earlier: Sequence["Link"], reason: str | None, after_data: bool, **content: object) -> Self:
+        entry = cls(
+            hash="",
+            previous=earlier[-1].hash if earlier else None,
+            date=datetime.now(UTC).isoformat(timespec="seconds"),
+            reason=reason,
+            after_data=after_data,
+            version=package_versions()["selfother-stats"],
+            **content,
+        )
+        return entry.model_copy(update={"hash": entry.content_hash()})
+
+
+L = TypeVar("L", bound=Link)
+
+
+class Entry(Link):
     study: Json
     wording: Json
     materials: dict[str, str]
@@ -49,8 +78,12 @@ class Entry(Record):
     def planned(self) -> Study:
         return stored_study(self.study)
 
-    def content_hash(self) -> str:
-        return digest(self.model_dump(exclude={"hash"}))
+    @property
+    def frozen_claims(self) -> list[Claim]:
+        """With their sentences. An entry that lists none registered the protocol's two."""
+        if listed := (self.model_extra or {}).get("claims"):
+            return [validate(each, Claim, "registration") for each in listed]
+        return protocol_claims(self.planned.analysis.rope)
 
 
 def material_hashes(study: Study, wording: Wording) -> dict[str, str]:
@@ -73,28 +106,27 @@ def material_hashes(study: Study, wording: Wording) -> dict[str, str]:
     return hashes | {"training examples": digest(examples)} | own
 
 
-def new_entry(study: Study, wording: Wording, earlier: list[Entry], reason: str | None, after_data: bool) -> Entry:
+def new_entry(
+    study: Study, wording: Wording, claims: list[Claim], earlier: list[Entry], reason: str | None, after_data: bool
+) -> Entry:
     texts = wording.parts()
     if study.injection.experiments:
         texts["injection"] = injection_wording(study).model_dump(mode="json")
-    entry = Entry(
-        hash="",
-        previous=earlier[-1].hash if earlier else None,
-        date=datetime.now(UTC).isoformat(timespec="seconds"),
-        reason=reason,
-        after_data=after_data,
-        version=package_versions()["selfother-stats"],
+    return Entry.following(
+        earlier,
+        reason,
+        after_data,
         study=study.resolved(),
         wording=texts,
         materials=material_hashes(study, wording),
+        claims=[claim.model_dump() for claim in claims],
     )
-    return entry.model_copy(update={"hash": entry.content_hash()})
 
 
-def checked(stored: object, source: str) -> list[Entry]:
+def checked(stored: object, source: str, kind: type[L]) -> list[L]:
     """The entries, once each is known to match its hash and to follow the one before."""
     try:
-        entries = TypeAdapter(list[Entry]).validate_python(stored)
+        entries = [kind.model_validate(each) for each in TypeAdapter(list[Json]).validate_python(stored)]
     except ValidationError:
         entries = []
     if not entries:
@@ -117,12 +149,12 @@ def entries_of(study: Study) -> list[Entry]:
     """The registration that lies beside the study's file, if any."""
     if study.file is None or not (path := record_path(study.file)).exists():
         return []
-    return checked(read_versioned(path, {FORMAT: FORMAT_VERSION}).get("entries"), str(path))
+    return checked(read_versioned(path, {FORMAT: FORMAT_VERSION}).get("entries"), str(path), Entry)
 
 
-def save_entries(entries: list[Entry], study_file: Path) -> None:
+def save_entries(entries: Sequence[Link], study_file: Path, kind: str = FORMAT) -> None:
     stored = [entry.model_dump() for entry in entries]
-    write_json(record_path(study_file), {"format": FORMAT, "format_version": FORMAT_VERSION, "entries": stored})
+    write_json(record_path(study_file), {"format": kind, "format_version": FORMAT_VERSION, "entries": stored})
 
 
 def attachment(entries: list[Entry], materials: dict[str, str] | None, before_data: int) -> Attachment | None:
@@ -131,7 +163,7 @@ def attachment(entries: list[Entry], materials: dict[str, str] | None, before_da
     return Attachment(entries=[entry.model_dump() for entry in entries], materials=materials, before_data=before_data)
 
 
-def entries_before(entries: list[Entry], moment: float) -> int:
+def entries_before(entries: Sequence[Link], moment: float) -> int:
     """How many entries are no later than this Unix time."""
     return sum(datetime.fromisoformat(entry.date).timestamp() <= moment for entry in entries)
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Literal, get_args
 
+from selfother_stats.core.claim import Claim
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.notice import Notice, Said, note
 from selfother_stats.core.record import Record
-from selfother_stats.registration.deviations import Part, Terms, all_differences, differences, unlike_the_design
+from selfother_stats.registration.deviations import Part, Terms, amendments_between, differences, unlike_the_design
 from selfother_stats.registration.entries import Entry, checked
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.metadata import Attachment
@@ -34,7 +35,13 @@ class Registration(Record):
     date: str | None = None
     amendments: list[Amendment] = []
     deviations: list[Said] = []
+    claims: list[Claim] = []
+    """Those that were registered when the data came."""
     sentence: Said = Notice(code="registration_unknown")
+
+    @property
+    def is_kept_to(self) -> bool:
+        return self.status in ("as_registered", "amended_before_data")
 
 
 def registration_status(
@@ -43,10 +50,10 @@ def registration_status(
     """`study` is what the analysis follows, and `given` the registration beside its file, which may be newer."""
     metadata = trials.metadata
     attached = metadata.registration or Attachment()
-    entries = _newest(checked(attached.entries, "trials") if attached.model_fields_set else [], given)
+    entries = _newest(checked(attached.entries, "trials", Entry) if attached.model_fields_set else [], given)
     if not entries:
         return Registration(sentence=note("not_registered"))
-    known = attached.before_data or 0
+    known = len(entries) if metadata.simulation else attached.before_data or 0  # a simulation is no look at the data
     # An entry that admits to having seen data puts every later one after the data too.
     before = next((index for index, entry in enumerate(entries) if entry.after_data or index >= known), len(entries))
     terms, first = [Terms.of(entry) for entry in entries], entries[0]
@@ -56,7 +63,7 @@ def registration_status(
             date=new.date,
             reason=new.reason,
             after_data=number >= before,
-            changes=all_differences(Terms.of(old), Terms.of(new)),
+            changes=amendments_between(old, new),
         )
         for number, (old, new) in enumerate(pairwise(entries), start=1)
     ]
@@ -80,6 +87,7 @@ def registration_status(
         date=first.date,
         amendments=amendments,
         deviations=deviations,
+        claims=entries[before - 1].frozen_claims,
         sentence=note(
             "registered",
             hash=first.hash,
@@ -87,6 +95,7 @@ def registration_status(
             collection=collection,
             analysis=analysis,
             imported=bool(metadata.imported),
+            simulated=bool(metadata.simulation),
             wording_known=bool(attached.materials),
         ),
     )

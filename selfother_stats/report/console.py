@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from selfother_stats.core.check import Check
-from selfother_stats.core.claim import Finding
 from selfother_stats.experiments.injection.sweep_results import InjectionResults
 from selfother_stats.experiments.outcome import Outcome
 from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.pooling.pool_results import SlopePool
-from selfother_stats.report.english import english, interval, joined, k_text, not_a_finding, rules_text
+from selfother_stats.report.claim_text import finding_line, tally_of
+from selfother_stats.report.english import english, interval, joined, k_text, not_a_finding, rules_text, trend_text
+from selfother_stats.report.referee_text import bayes_factor_text, multiverse_text
 from selfother_stats.report.rival_sections import rivals_in_brief
 
 NO_MORE = "No result here shows a metacognitive representation, or consciousness."
@@ -27,15 +28,14 @@ def console_text(record: Outcome | Screening) -> str:
     if isinstance(record, InjectionResults):
         said = [english(question.sentence) for question in record.claims.values()]
         return "\n".join([*said, "", *map(english, [*record.notices, record.registration.sentence]), NO_MORE])
-    return "\n".join([*map(finding_text, record.findings), "", *map(english, record.notices), *_more_warnings(record)])
+    return "\n".join([*_claims(record), *map(english, record.notices), *_more_warnings(record)])
 
 
-def finding_text(finding: Finding) -> str:
-    name, estimate = next(iter(finding.estimates.items()), ("", None))
-    if not (finding.interpretable and estimate):
-        return f"The claim '{finding.claim.name}' cannot be judged."
-    outcome = "is undecided" if finding.outcome == "undecided" else finding.outcome
-    return f"The claim '{finding.claim.name}' {outcome} ({name}: {interval(estimate)})."
+def _claims(record: Outcome) -> Iterator[str]:
+    if record.findings:
+        yield tally_of(record)
+        yield from (f"  {finding_line(each)}" for each in record.findings)
+        yield ""
 
 
 def _fact(name: str, text: str) -> str:
@@ -51,6 +51,7 @@ def _slopes(results: SlopeResults) -> Iterator[str]:
     flawed = results.is_flawed
     yield from map(english, [results.sentence, *results.notices, results.registration.sentence])
     yield ""
+    yield from _claims(results)
     yield _fact("Gates", ", ".join(f"{gate.name} {gate.status}" for gate in results.gates))
     if results.difference:
         yield _fact(f"Self minus {results.provenance.comparator}", not_a_finding(interval(results.difference), flawed))
@@ -65,6 +66,10 @@ def _slopes(results: SlopeResults) -> Iterator[str]:
     for label, rows in (("k_info at top dose", results.k_info), ("Keyed k_info", results.k_info_keyed)):
         if top := {row.arm: row for row in rows}:
             yield _fact(label, ", ".join(f"{arm} {k_text(row)}" for arm, row in top.items()))
+    if results.multiverse:
+        yield _fact("Multiverse", not_a_finding(multiverse_text(results.multiverse), flawed))
+    if results.bayes_factors:
+        yield _fact("Bayes factor", not_a_finding(bayes_factor_text(results), flawed))
     yield from _more_warnings(results)
     if any(results.slopes.values()):
         units = f"rating points ({results.scale}) per 0.1 of P(gamble)"
@@ -74,10 +79,14 @@ def _slopes(results: SlopeResults) -> Iterator[str]:
 def _pool(pool: SlopePool) -> Iterator[str]:
     yield from map(english, [pool.sentence, *pool.notices])
     yield ""
+    yield from _claims(pool)
     estimates = {"Pooled difference": pool.difference, "A new study": pool.prediction, "SD between studies": pool.tau}
     for name, estimate in estimates.items():
         if estimate:
             yield _fact(name, not_a_finding(interval(estimate), pool.verdict == "not_interpretable"))
+    yield from (_fact(f"By {trend.column}", trend_text(trend)) for trend in pool.trends)
+    for name, each in pool.regimes.items():
+        yield _fact(f"Regime {name}", f"{interval(each.difference)}, {each.verdict}, in {each.studies} studies")
     for row in pool.studies:
         yield _fact(row.name, f"{interval(row.difference)}, {row.verdict}" if row.included else f"out; {row.reason}")
     yield from _more_warnings(pool)

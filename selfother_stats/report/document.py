@@ -27,7 +27,7 @@ from selfother_stats.report.style import styled
 class Text:
     text: str
     style: str = "p"
-    """p, h2, h3, note, pre, quote, or a banner: finding or withheld."""
+    """p, h2, h3, note, pre, quote; a banner: finding or withheld; a claim's outcome; or the tally of claims."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.notice import Notice
 from selfother_stats.experiments.self_other.rules import Rules
 from selfother_stats.experiments.self_other.slope_results import KInfo
+from selfother_stats.pooling.pool_results import Trend
 
 SENTENCES = Path(__file__).parent / "sentences"
 
@@ -78,7 +79,9 @@ def interval(estimate: Estimate | None) -> str:
     if math.isnan(estimate.lower + estimate.upper):
         return f"{estimate.mean:+z.2f}"
     # Two decimals, or more where two would hide the interval, or the side of 0 that one of its ends lies on.
-    finest = min(abs(estimate.lower), abs(estimate.upper), (estimate.upper - estimate.lower) / 2)
+    finest = min(
+        *(abs(end) or math.inf for end in (estimate.lower, estimate.upper)), (estimate.upper - estimate.lower) / 2
+    )
     places = next((places for places in (2, 3) if finest >= 10**-places), 4)
     mean, lower, upper = (f"{value:+z.{places}f}" for value in (estimate.mean, estimate.lower, estimate.upper))
     return f"{mean} [{lower}, {upper}]"
@@ -95,3 +98,14 @@ def k_text(row: KInfo) -> str:
 
 def rules_text(rules: Rules) -> str:
     return ", ".join(f"{name} {'n/a' if value is None else str(value).lower()}" for name, value in rules)
+
+
+def trend_text(trend: Trend) -> str:
+    if trend.obstacle:
+        return f"No estimate: {trend.obstacle}."
+    places = [f"{row.value}: {interval(row.mean)}{' (extrapolated)' if row.extrapolated else ''}" for row in trend.at]
+    if not trend.slope:
+        return f"The mean in each group is {'; '.join(places)}."
+    step = f"a tenfold rise in {trend.column}" if trend.scale == "log" else f"one unit of {trend.column}"
+    text = f"Over {len(trend.studies)} studies, {step} changes the estimate by {interval(trend.slope)}."
+    return f"{text} The mean predicted at {'; at '.join(places)}." if places else text

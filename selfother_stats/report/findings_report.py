@@ -5,35 +5,39 @@ from functools import partial
 
 from selfother_stats.experiments.outcome import ExperimentResults, Outcome
 from selfother_stats.pooling.pool_results import ClaimPool
-from selfother_stats.report import pool_figures
+from selfother_stats.report import pool_figures, trend_sections
 from selfother_stats.report.check_sections import sampler_text
-from selfother_stats.report.console import finding_text
+from selfother_stats.report.claim_sections import claim_details, claims
 from selfother_stats.report.document import Document, Facts, Part, Picture, Table, Text
 from selfother_stats.report.english import english, not_a_finding
 from selfother_stats.report.first_screen import departures, warning_list
 from selfother_stats.report.methods import provenance_table
 from selfother_stats.report.pool_report import left_out, own_warnings, registrations
 
-RULES = {"above_zero": "lie above 0", "inside_rope": "lie inside the ROPE"}
-
 
 def findings_document(results: ExperimentResults) -> Document:
     parts = [*_opening(results), Facts({"Registration": english(results.registration.sentence)})]
-    parts += [*departures(results.registration), *warning_list(results), *_estimates(results)]
+    parts += [*departures(results.registration), *warning_list(results), *claim_details(results)]
     return Document(results.name, [*parts, Text("Provenance", "h2"), provenance_table(results, {})])
 
 
 def claim_pool_document(pool: ClaimPool) -> Document:
-    parts = [*_opening(pool), *warning_list(pool), *_estimates(pool), *left_out(pool.studies)]
-    for number, each in enumerate(pool.claims, start=1):
+    parts = [*_opening(pool), *departures(pool.registration), *warning_list(pool), *claim_details(pool)]
+    parts += left_out(pool.studies)
+    findings, drawn = {each.name: each for each in pool.findings}, set()
+    for number, each in enumerate(pool.pooled, start=1):
         if each.tau:
-            name = each.finding.claim.name
-            parts.append(Text(not_a_finding(name, not each.finding.interpretable), "h2"))
+            finding = findings[each.claim]
+            parts.append(Text(not_a_finding(each.claim, not finding.interpretable), "h2"))
             caption = "Means and 95% intervals, in the studies that can be interpreted on this claim."
-            alt = f"Forest plot of each study's estimate for the claim {name}, against the ROPE."
-            parts.append(Picture(f"forest-{number}", partial(pool_figures.claim_forest, each), alt, caption))
+            alt = f"Forest plot of each study's estimate for the claim {each.claim}, against the ROPE."
+            parts.append(Picture(f"forest-{number}", partial(pool_figures.claim_forest, each, finding), alt, caption))
             rows = [*each.studies.items(), ("A new study", each.prediction), ("SD between studies", each.tau)]
-            parts.append(Table(f"claim-{number}", ["Study", each.finding.claim.quantities[0]], rows))
+            parts.append(Table(f"claim-{number}", ["Study", each.quantity], rows))
+            if each.quantity not in drawn:
+                parts += trend_sections.trends(each.trends, finding.margin, each.quantity, f"claim-{number}-")
+                parts += trend_sections.cumulative(each.cumulative, finding.margin, each.quantity, f"claim-{number}-")
+            drawn.add(each.quantity)
     listed = [
         [x.name, x.provenance.model or "not known", x.verdict, x.provenance.trials_hash[:16]] for x in pool.studies
     ]
@@ -45,32 +49,9 @@ def claim_pool_document(pool: ClaimPool) -> Document:
         f"HalfNormal({pool.options.tau_scale:g}), scaled as each claim's ROPE is scaled from {pool.options.rope:g}."
     )
     parts += [Text("Method", "h2"), Text(f"{method} {sampler_text(pool.sampler)}" if pool.sampler else method)]
-    return Document("Pooled claims", parts)
+    return Document(pool.name or "Pooled claims", parts)
 
 
 def _opening(results: Outcome) -> Iterator[Part]:
-    yield from (Text(finding_text(each), "finding" if each.interpretable else "withheld") for each in results.findings)
+    yield from claims(results)
     yield from (Text(english(notice), "note") for notice in results.notices)
-
-
-def _estimates(results: Outcome) -> Iterator[Part]:
-    rows = [
-        [
-            each.claim.name,
-            not_a_finding(each.outcome, not each.interpretable),
-            name,
-            RULES[each.claim.rule],
-            estimate,
-            each.claim.rope,
-        ]
-        for each in results.findings
-        for name, estimate in each.estimates.items()
-    ]
-    if rows:
-        yield Text("The estimates", "h2")
-        yield Text(
-            "A claim holds if the 95% interval of every one of its quantities does what its rule says. That an effect "
-            "lies above 0 has failed only where an interval also ends inside or below the region of practical "
-            "equivalence (ROPE)."
-        )
-        yield Table("findings", ["Claim", "Outcome", "Quantity", "Must", "Mean [95% interval]", "ROPE"], rows)

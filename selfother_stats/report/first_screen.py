@@ -12,9 +12,11 @@ from selfother_stats.experiments.self_other.slope_results import (
 from selfother_stats.pooling.pool_results import SlopePool
 from selfother_stats.registration.status import Registration
 from selfother_stats.report import study_figures
+from selfother_stats.report.claim_sections import claims
 from selfother_stats.report.document import Bullets, Facts, Part, Picture, Text
 from selfother_stats.report.english import english, interval, joined
 from selfother_stats.report.gate_sections import NEXT_STEPS, gate_title
+from selfother_stats.report.referee_text import bayes_factor_text, multiverse_text
 from selfother_stats.report.rival_sections import rivals_in_brief
 from selfother_stats.report.style import SLOPE_UNITS
 
@@ -31,6 +33,7 @@ BY_VERDICT = {
 
 
 def opening(results: SlopeResults | SlopePool) -> Iterator[Part]:
+    yield from claims(results)
     withheld = results.verdict in WITHHELD or results.verdict != results.reading
     yield Text(english(results.sentence), "withheld" if withheld else "finding")
     yield from (Text(english(notice), "note") for notice in results.notices)
@@ -55,7 +58,8 @@ def first_screen(results: SlopeResults) -> Iterator[Part]:
             f"The difference of slopes, {interval(difference)}, against the ROPE of ±{results.rope:g}.",
             f"The mean and 95% interval. The band is the region of practical equivalence (ROPE), ±{results.rope:g}.",
         )
-        facts |= _rules(results, difference.p_in_rope)
+        if not results.findings:  # the protocol's two claims say the same
+            facts |= _rules(results, difference.p_in_rope)
     elif slope := results.slopes.get("self"):
         facts["Self slope"] = joined(results.labels, f"{interval(slope)} {SLOPE_UNITS}")
     if flawed and results.difference:
@@ -67,6 +71,10 @@ def first_screen(results: SlopeResults) -> Iterator[Part]:
             facts["Keyed k_info"] = k_info_in_words(results.k_info_keyed)
     if results.rivals:
         facts["Rival explanations"] = rivals_in_brief(results.rivals)
+    if results.multiverse and not flawed:
+        facts["Multiverse"] = multiverse_text(results.multiverse)
+    if results.bayes_factors and not flawed:
+        facts["Bayes factor"] = bayes_factor_text(results)
     facts |= {"Gates": _gates(results.gates), "Registration": english(results.registration.sentence)}
     if not flawed and results.verdict in BY_VERDICT:
         facts["What to try next"] = BY_VERDICT[results.verdict]

@@ -7,6 +7,7 @@ from selfother_stats.experiments.outcome import ExperimentResults, Provenance
 from selfother_stats.experiments.self_other.slope_results import (
     SlopeResults,
 )
+from selfother_stats.report.claim_text import tally_of
 from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.english import counted, english
 from selfother_stats.report.rival_sections import rivals_in_brief
@@ -187,6 +188,10 @@ def _analysis(results: SlopeResults) -> Iterator[str]:
         yield "The offsets of adapters from one run followed a random walk through its doses."
     if results.checks.sampler and "rivals" in results.model_fields_set and results.checks.choice_reliability:
         yield "Slopes were corrected for the sampling noise in behaviour."
+    if results.left_out:
+        yield f"We left out {'; '.join(f'{x.kind} {x.name} ({x.reason})' for x in results.left_out.rules)}."
+    if results.findings:
+        yield f"We judged {tally_of(results)}"
     if results.rivals:
         yield "We added checks for rival explanations, which could only weaken the verdict."
         yield rivals_in_brief(results.rivals)

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
+from selfother_stats.core.claim import Finding
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.self_other.slope_results import (
     KInfo,
 )
-from selfother_stats.pooling.pool_results import PooledClaim, SlopePool
+from selfother_stats.pooling.pool_results import ListedSlopes, PooledClaim, SlopePool
 from selfother_stats.report.style import (
     COLOURS,
     GREY,
@@ -23,38 +24,39 @@ from selfother_stats.report.style import (
 )
 
 NEW_STUDY = "A new study"
+DIFFERENCE = f"Self slope minus other slope\n({SLOPE_UNITS})"
 
 
-class _Study(NamedTuple):
+class Study(NamedTuple):
     name: str
     estimate: Estimate | None
     counts: bool = True
     shrunken: Estimate | None = None
 
 
+def _mark(row: ListedSlopes) -> str:
+    return " (published, ungated)" if row.source else "" if row.included else " (wider pool)"
+
+
 def forest(pool: SlopePool) -> Figure:
     studies = [
-        _Study(
-            short(row.name, 22) + ("" if row.included else " (wider pool)"), row.difference, row.included, row.shrunken
-        )
+        Study(short(row.name, 22) + _mark(row), row.difference, row.included, row.shrunken)
         for row in pool.studies
-        if row.interpretable
+        if row.interpretable and row.in_wider_pool
     ]
-    totals = [_Study("Pooled mean", pool.difference), _Study(NEW_STUDY, pool.prediction)] if pool.tau else []
+    totals = [Study("Pooled mean", pool.difference), Study(NEW_STUDY, pool.prediction)] if pool.tau else []
     if pool.wider_pool:
-        totals.append(_Study("Wider pool's mean", pool.wider_pool.difference, counts=False))
-    label = f"Self slope minus other slope\n({SLOPE_UNITS})"
-    return _forest(studies, totals, pool.rope, label, flawed=pool.verdict == "not_interpretable")
+        totals.append(Study("Wider pool's mean", pool.wider_pool.difference, counts=False))
+    return forest_of(studies, totals, pool.rope, DIFFERENCE, flawed=pool.verdict == "not_interpretable")
 
 
-def claim_forest(pooled: PooledClaim) -> Figure:
-    finding, quantity = pooled.finding, pooled.finding.claim.quantities[0]
-    studies = [_Study(short(name, 22), estimate) for name, estimate in pooled.studies.items()]
-    totals = [_Study("Pooled mean", finding.estimates[quantity]), _Study(NEW_STUDY, pooled.prediction)]
-    return _forest(studies, totals, finding.claim.rope, short(quantity).capitalize(), flawed=not finding.interpretable)
+def claim_forest(pooled: PooledClaim, finding: Finding) -> Figure:
+    studies = [Study(short(name, 22), estimate) for name, estimate in pooled.studies.items()]
+    totals = [Study("Pooled mean", pooled.mean), Study(NEW_STUDY, pooled.prediction)]
+    return forest_of(studies, totals, finding.margin, short(pooled.quantity, 50), flawed=not finding.interpretable)
 
 
-def _forest(studies: list[_Study], totals: list[_Study], rope: float, label: str, flawed: bool) -> Figure:
+def forest_of(studies: list[Study], totals: list[Study], rope: float, label: str, flawed: bool = False) -> Figure:
     rows = studies + totals
     figure = new_figure(1.6 + 0.34 * len(rows))
     axes = figure.subplots()

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from selfother_stats.pooling.pool_file import SIZE, as_number
 from selfother_stats.pooling.pool_results import Listed, ListedSlopes, SlopePool
-from selfother_stats.report import pool_figures
+from selfother_stats.report import pool_figures, trend_sections
 from selfother_stats.report.arm_sections import k_cell
 from selfother_stats.report.check_sections import sampler_text
+from selfother_stats.report.claim_sections import claim_details
 from selfother_stats.report.document import Bullets, Document, Part, Picture, Table, Text
 from selfother_stats.report.english import english, interval, joined, not_a_finding
-from selfother_stats.report.first_screen import opening, warning_list
+from selfother_stats.report.first_screen import departures, opening, warning_list
 from selfother_stats.report.gate_sections import STATUS
 from selfother_stats.report.rival_sections import rivals
 
@@ -17,14 +19,19 @@ from selfother_stats.report.rival_sections import rivals
 def pool_document(results: SlopePool) -> Document:
     parts = [
         *opening(results),
+        *departures(results.registration),
         *_estimates(results),
+        *trend_sections.trends(results.trends, results.rope, pool_figures.DIFFERENCE),
+        *_regimes(results),
+        *trend_sections.cumulative(results.cumulative, results.rope, pool_figures.DIFFERENCE),
         *rivals(results),
+        *claim_details(results),
         *left_out(results.studies),
         *warning_list(results),
         *_studies(results),
     ]
     parts += [*_k_info(results), *_checks(results), *_method(results)]
-    return Document("Self against other: pooled studies", parts)
+    return Document(results.name or "Self against other: pooled studies", parts)
 
 
 def _estimates(results: SlopePool) -> Iterator[Part]:
@@ -48,14 +55,25 @@ def _estimates(results: SlopePool) -> Iterator[Part]:
         ["Pooled mean", difference, "The mean difference over studies like these"],
         ["A new study", results.prediction, "The prediction interval, before that study's own noise"],
         ["SD between studies", results.tau, "tau; with few studies the prior sets it"],
-        ["Self slope", results.slopes["self"], "Pooled in the same way"],
-        ["Comparator's slope", results.slopes["comparator"], "Pooled in the same way"],
+        ["Self slope", results.slopes.get("self"), "Pooled in the same way"],
+        ["Comparator's slope", results.slopes.get("comparator"), "Pooled in the same way"],
         ["Stretched scale", results.transformed_difference, "Guards against a floor or ceiling"],
     ]
     if wider := results.wider_pool:
         meaning = f"All {wider.studies} studies, with those that did not run every gate; it reads {wider.reading}"
         rows.append(["Wider pool's mean", wider.difference, meaning])
     yield Table("estimates", ["Estimate", "Mean [95% interval]", "Meaning"], [row for row in rows if row[1]])
+
+
+def _regimes(results: SlopePool) -> Iterator[Part]:
+    if results.regimes:
+        yield Text("The other regimes", "h2")
+        yield Text("Each is pooled on its own, in the same way.")
+        rows = [
+            [name, x.studies, x.difference, x.prediction, joined(x.reasons, x.verdict)]
+            for name, x in results.regimes.items()
+        ]
+        yield Table("regimes", ["Regime", "Studies", "Pooled mean", "A new study", "Verdict"], rows)
 
 
 def left_out(studies: Sequence[Listed]) -> Iterator[Part]:
@@ -75,7 +93,7 @@ def _studies(results: SlopePool) -> Iterator[Part]:
         [
             [
                 row.name,
-                row.provenance.model or "not known",
+                row.columns.get("model", row.provenance.model) or "not known",
                 joined(row.labels, row.verdict),
                 row.difference if row.interpretable else None,
                 row.shrunken,
@@ -117,10 +135,14 @@ def own_warnings(studies: Sequence[Listed]) -> Iterator[Part]:
         yield Bullets(own)
 
 
+def _size(study: Listed) -> float | None:
+    return as_number(study.columns.get(SIZE, "")) or study.provenance.n_parameters
+
+
 def _k_info(results: SlopePool) -> Iterator[Part]:
     studies = sorted(
-        (row for row in results.studies if row.interpretable),
-        key=lambda row: row.provenance.n_parameters or 1e99,
+        (row for row in results.studies if row.interpretable and not row.source),
+        key=lambda row: _size(row) or 1e99,
     )
     if not studies:
         return
@@ -141,9 +163,7 @@ def _k_info(results: SlopePool) -> Iterator[Part]:
 
 def _by_size(studies: list[ListedSlopes], key: str, title: str, figure: str) -> Iterator[Part]:
     found = [
-        (study, study.provenance.n_parameters, row)
-        for study in studies
-        for row in pool_figures.top_dose_k_info(getattr(study, key))
+        (study, _size(study), row) for study in studies for row in pool_figures.top_dose_k_info(getattr(study, key))
     ]
     if points := [(size, row) for _, size, row in found if size and row.value is not None]:
         yield Picture(
@@ -185,8 +205,13 @@ def _method(results: SlopePool) -> Iterator[Part]:
         yield Text(
             "Each study gives the posterior mean and SD of its difference. A study's true difference is normal around "
             f"the pooled mean, with SD tau. Priors: mean Normal(0, {options.mu_scale:g}), tau "
-            f"HalfNormal({options.tau_scale:g}). The pooled mean's interval stands in for the every-seed rule."
+            f"HalfNormal({options.tau_scale:g}). The pooled mean's interval stands in for the every-seed rule. "
+            "Studies of one base model share a further effect, whose SD has tau's prior. "
+            "A moderator is fitted on its own, "
+            "with the mean's prior on each group's mean, or on the change over a tenfold step or two SDs of its column."
         )
+    if isinstance(rules := results.plan.get("include"), dict) and rules:
+        yield Text(f"The pool file has rules of inclusion on: {', '.join(rules)}.")
     for number, row in enumerate((row for row in results.studies if row.merged), start=1):
         yield Text(
             f"{', '.join(row.merged)} are runs of one design on one model revision. They were merged trial by trial "

@@ -14,8 +14,8 @@ from selfother_stats.report.document import Bullets, Document, Part, Picture, Ta
 from selfother_stats.report.style import COLOURS, GREY, legend, new_figure, series
 
 FILLS = dict(zip(("self_specific", "self_specific_small", "concept", "no_report_shift"), (0, 5, 2, 4), strict=True))
-FILLS |= {"other_moves_more": 3, "scale_dependent": 1, "not_interpretable": 6}
-SHADES = {"inconclusive": "#cccccc", "rival_open": "#f0c9a8"}
+FILLS |= {"other_moves_more": 3, "scale_dependent": 1, "not_interpretable": 6, "held": 0, "failed": 1}
+SHADES = {"inconclusive": "#cccccc", "rival_open": "#f0c9a8", "undecided": "#cccccc"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,10 +29,16 @@ class Power:
     """The verdicts that count as success under the assumed effects."""
     assumptions: dict[str, float]
     warnings: list[str]
+    claim: str | None = None
+    """What was planned for, where that is a claim and not the verdict."""
+
+    @property
+    def goal(self) -> str:
+        return f"the claim '{self.claim}' holding" if self.claim else " or ".join(self.target)
 
     @property
     def sentence(self) -> str:
-        goal = f"{self.probability:.0%} probability of {' or '.join(self.target)}"
+        goal = f"{self.probability:.0%} probability of {self.goal}"
         row = self.cheapest or self.table.to_dict("records")[self.table["power"].argmax()]
         design = (
             f"seeds {row['seeds']}, doses {row['doses']}, pairs {row['pairs']} ({row['adapters']} adapters), "
@@ -44,7 +50,9 @@ class Power:
 
     def shown(self) -> pd.DataFrame:
         """The table without the verdicts that never came up."""
-        return self.table.drop(columns=["replications", *(name for name in VERDICTS if not self.table[name].any())])
+        return self.table.drop(
+            columns=["replications", *(name for name in VERDICTS if name in self.table and not self.table[name].any())]
+        )
 
     def __repr__(self) -> str:
         table = self.shown().to_string(index=False, float_format="{:.2f}".format)
@@ -55,6 +63,10 @@ class Power:
         return notes + str(self.shown().round(2).to_html(index=False))
 
 
+def _success(power: Power) -> str:
+    return "that the claim holds" if power.claim else "of the right verdict"
+
+
 def power_document(power: Power, name: str) -> Document:
     shown = power.shown()
     parts: list[Part] = [Text(power.sentence, "finding" if power.cheapest else "withheld")]
@@ -63,11 +75,11 @@ def power_document(power: Power, name: str) -> Document:
         Picture(
             "power",
             partial(power_by_cost, power),
-            "The probability of the right verdict against each design's cost.",
+            f"The probability {_success(power)} against each design's cost.",
             "A point is a design, with its 95% Monte Carlo interval; a line joins designs that differ only in seeds, "
             "whose number stands by the point. The dotted line is the target.",
         ),
-        Text("The probability of each verdict", "h2"),
+        Text(f"The probability of each {'outcome' if power.claim else 'verdict'}", "h2"),
         Picture(
             "verdicts",
             partial(verdict_shares, power),
@@ -76,7 +88,7 @@ def power_document(power: Power, name: str) -> Document:
         ),
         Text(
             f"From {power.table['replications'].iloc[0]} simulated studies a design, each put through the gates and "
-            f"fits of a real analysis. Power is the probability of {' or '.join(power.target)}, with its 95% interval. "
+            f"fits of a real analysis. Power is the probability of {power.goal}, with its 95% interval. "
             f"Cost is in reads of one prompt, with a training example counted as {EXAMPLE_COST}."
         ),
         Table("designs", list(shown), [list(row.values()) for row in shown.to_dict("records")]),
@@ -101,7 +113,7 @@ def power_by_cost(power: Power) -> Figure:
         for x, y, seeds in zip(cost, rows["power"], rows["seeds"], strict=True):
             axes.annotate(str(seeds), (x, y), xytext=(4, -11), textcoords="offset points", color=style["color"])
     axes.axhline(power.probability, color=GREY, linestyle=":")
-    axes.set(xlabel="Cost (thousands of reads)", ylabel="Probability of the right verdict", ylim=(-0.06, 1.03))
+    axes.set(xlabel="Cost (thousands of reads)", ylabel=f"Probability {_success(power)}", ylim=(-0.06, 1.03))
     figure.legend(title="Doses, pairs", loc="outside right upper")
     return figure
 

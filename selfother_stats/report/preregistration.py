@@ -1,15 +1,19 @@
 """The pre-registration text: Markdown, to be posted where others can see its date."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import yaml
 
+from selfother_stats.core.claim import OUTCOMES, Claim
 from selfother_stats.core.markdown import escape, fenced
+from selfother_stats.core.notice import Notice
 from selfother_stats.materials.runs import plan_runs
-from selfother_stats.registration.deviations import Terms, all_differences
-from selfother_stats.registration.entries import Entry
-from selfother_stats.report.english import english
+from selfother_stats.pooling.pool_registration import PoolEntry, pool_changes
+from selfother_stats.registration.deviations import amendments_between
+from selfother_stats.registration.entries import Entry, L, Link
+from selfother_stats.report.claim_text import rule_text, with_sentences
+from selfother_stats.report.english import counted, english
 from selfother_stats.study.schema import Gates, Limits, Study
 
 TIMESTAMP = (
@@ -18,16 +22,61 @@ TIMESTAMP = (
 )
 
 
+def _opening(first: Link, what: str) -> Iterator[str]:
+    seen = (
+        f"Data had already been seen, so the {what} is exploratory." if first.after_data else "No data had been seen."
+    )
+    yield (
+        f"Registered on {first.date} with selfother-stats {escape(first.version)}, under the hash "
+        f"`{first.hash}`. {seen} The report of a {what} run under it shows the same hash."
+    )
+    yield TIMESTAMP
+
+
+def _claims(claims: Sequence[Claim]) -> Iterator[str]:
+    yield "## Claims"
+    yield (
+        f"{counted(len(claims), 'claim')} registered. Each will be reported, whatever its outcome. A failed gate or an "
+        "open rival explanation leaves a claim undecided."
+    )
+    for claim in map(with_sentences, claims):
+        yield from (f"### {escape(claim.name)}", fenced(claim.text), escape(rule_text(claim)))
+        yield "\n".join(f"- If {outcome}: {escape(claim.sentence_for(outcome) or '')}" for outcome in OUTCOMES)
+
+
+def pool_preregistration(entries: list[PoolEntry]) -> str:
+    last = entries[-1]
+    listed = f"These are expected: {escape(', '.join(last.studies))}. " if last.studies else ""
+    blocks = [
+        "# Pre-registration of a pool",
+        *_opening(entries[0], "pool"),
+        *_amendments(entries, pool_changes),
+        *_claims(last.frozen_claims),
+        *(
+            ["The experiment's own fixed claims are registered too."]
+            if last.terms.get("experiment") == "injection"
+            else []
+        ),
+        "## Studies",
+        f"{listed}Studies may be added later. One enters if it meets the rules under `include` below, can be "
+        "interpreted, and is neither a planted control nor on a tutored host. None is left out for what it found.",
+        "## Analysis",
+        "Each study's true difference is normal around a mean, with SD tau. Each moderator is fitted on its own. "
+        "Where `mu_scale` and `tau_scale` are null, the priors are Normal(0, 1) and HalfNormal(0.25) for fine-tuning "
+        "studies, and four times as wide for injection studies.",
+        fenced(yaml.safe_dump(last.terms, sort_keys=False, allow_unicode=True, default_flow_style=None), "yaml"),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
 def preregistration(entries: list[Entry]) -> str:
-    first, last = entries[0], entries[-1]
+    last = entries[-1]
     study = last.planned
-    seen = "Data had already been seen, so the study is exploratory." if first.after_data else "No data had been seen."
     blocks = [
         f"# Pre-registration: {escape(study.name)}",
-        f"Registered on {first.date} with selfother-stats {escape(first.version)}, under the hash "
-        f"`{first.hash}`. {seen} The report of a study run under it shows the same hash.",
-        TIMESTAMP,
-        *_amendments(entries),
+        *_opening(entries[0], "study"),
+        *_amendments(entries, amendments_between),
+        *_claims(last.frozen_claims),
         *_plan(study, "weights of the host" in last.materials),
         *_injection(study),
         *_limits(study),
@@ -41,12 +90,13 @@ def preregistration(entries: list[Entry]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _amendments(entries: list[Entry]) -> Iterator[str]:
+def _amendments(entries: list[L], changes: Callable[[L, L], list[Notice]]) -> Iterator[str]:
     for number, (old, new) in enumerate(pairwise(entries), start=1):
         when = "after data had been seen" if new.after_data else "before any data had been seen"
-        yield f"## Amendment {number}"
-        yield f"Made on {new.date}, {when}, under the hash `{new.hash}`. Reason: {escape(new.reason or '')}"
-        yield "\n".join(f"- {escape(english(change))}" for change in all_differences(Terms.of(old), Terms.of(new)))
+        reason = f" Reason: {escape(new.reason)}" if new.reason else ""
+        yield f"## {'Amendment' if new.reason else 'Addition'} {number}"
+        yield f"Made on {new.date}, {when}, under the hash `{new.hash}`.{reason}"
+        yield "\n".join(f"- {escape(english(change))}" for change in changes(old, new))
     if len(entries) > 1:
         yield "The rest of this text is the plan as last amended."
 
@@ -99,6 +149,8 @@ def _plan(study: Study, is_tutored: bool) -> Iterator[str]:
         f"{priors.sigma:g} (residual). Intervals are 95% and equal-tailed. "
         "No adapter or answer is excluded for its value."
     )
+    for each in options.leave_out:
+        yield escape(f"The {each.kind} {each.name} will be left out. Reason: {each.reason}")
     yield (
         "- **Self-specific** is claimed if the difference's interval lies above 0 in every seed, and still does when "
         "the ends of the rating scale are stretched.\n"

@@ -28,7 +28,7 @@ def rivals(results: SlopeResults | SlopePool) -> Iterator[Part]:
         yield Text("These results were made without the checks for rival explanations. Analyse the trials again.")
         return
     if not results.rivals:
-        yield Text("The verdict asserts nothing, so there is nothing for a rival to explain.")
+        yield Text("The verdict asserts nothing for a rival to explain. Each claim is weighed against them on its own.")
         return
     yield Text(
         "These checks are added to the protocol, and can only weaken a verdict. Where a rival can be taken out of the "

@@ -10,9 +10,10 @@ from selfother_stats.experiments.self_other.slope_results import (
     Shift,
     SlopeResults,
 )
-from selfother_stats.report import arm_sections, check_sections, gate_sections, study_figures
+from selfother_stats.report import arm_sections, check_sections, gate_sections, referee_sections, study_figures
 from selfother_stats.report.arm_sections import dose_text, k_cell
 from selfother_stats.report.audit_sections import audit
+from selfother_stats.report.claim_sections import claim_details
 from selfother_stats.report.document import Document, Part, Picture, Table, Text
 from selfother_stats.report.english import english, interval, joined, not_a_finding, rules_text
 from selfother_stats.report.first_screen import first_screen, warning_list
@@ -28,7 +29,9 @@ def study_document(results: SlopeResults) -> Document:
     estimates += arm_sections.regimes(results)
     estimates += _marked(results, arm_sections.contagion(results, _heading(results, "Contagion")))
     body = gates + estimates if results.is_flawed else estimates + gates
-    parts = [*first_screen(results), *rivals(results), *warning_list(results), *body]
+    parts = [*first_screen(results), *rivals(results), *warning_list(results)]
+    parts += [*_marked(results, claim_details(results)), *body]
+    parts += _marked(results, [*referee_sections.multiverse(results), *referee_sections.bayes_factor(results)])
     parts += [*_marked(results, check_sections.checks(results)), *methods(results), *audit(results.audit)]
     return Document(f"Self against other: {results.name}", parts)
 

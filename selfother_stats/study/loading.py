@@ -71,6 +71,8 @@ class Change(NamedTuple):
 
     @property
     def notice(self) -> Notice:
+        if self.key == "analysis.leave_out":
+            return note("leave_out_changed")
         return note("changed", key=self.key, new=self.new, old=self.old)
 
 

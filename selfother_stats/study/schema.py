@@ -10,6 +10,7 @@ from pydantic import (
     model_validator,
 )
 
+from selfother_stats.core.claim import Claims
 from selfother_stats.core.record import Json
 from selfother_stats.study.compute import Compute
 from selfother_stats.study.injection import Injection, InjectionAnalysis
@@ -227,10 +228,35 @@ class Sampler(Section):
     min_ess: Positive = doc(400, "So is a fit with fewer effective draws, or with a divergence.")
 
 
+class LeftOut(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    adapter: str | None = None
+    pair: str | None = None
+    seed: str | None = None
+    arm: str | None = None
+    reason: str = Field(min_length=1)
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind, name in self if name is not None)
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self, self.kind))
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if sum(name is not None for name in (self.adapter, self.pair, self.seed, self.arm)) != 1:
+            raise ValueError("each entry names one adapter, pair, seed or arm, and a reason")
+        return self
+
+
 class Analysis(Section):
     comparator: str = doc("typical", "The addressee that self is compared with. The others are secondary.")
     regime: str | None = doc(None, "The primary regime, where the trials hold more than one.")
     rope: Positive = doc(0.25, "Half-width of the ROPE, in rating points per 0.1 of P(gamble).")
+    leave_out: tuple[LeftOut, ...] = doc((), "As [{seed: 1, reason: ...}], with an adapter, a pair, a seed or an arm.")
     min_span: Positive = doc(0.1, "A seed whose P(gamble) spans less in every block gives no slope.")
     warn_span: Positive = doc(0.3, "Warn where it spans less than this.")
     min_shift: Positive = doc(0.1, "k_info is undefined for a smaller shift in P(gamble).")
@@ -260,6 +286,7 @@ class Study(Section):
     adapters: tuple[OwnAdapter, ...] = doc(
         (), "Your own peft adapters, as [{path, arm, seed, dose}]. If any are listed, nothing is trained."
     )
+    claims: Claims = doc((), "Your own, beside the protocol's two, as {name: 'slope[self] - slope[alex] > 0.1'}.")
     model: Model = doc(Model(), "The causal language model.")
     served: Served = doc(Served(), "Read adapters from an OpenAI-compatible server, at compute.server.url.")
     design: Design = doc(Design(), "One adapter is read for each arm, dose and seed.")

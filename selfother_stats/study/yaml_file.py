@@ -58,6 +58,8 @@ def validate(content: Any, schema: type[T], source: str, lines: dict[tuple[str, 
     elif first["type"] == "tuple_type":
         message = "expected a list in square brackets, such as [a, b]"
     got = "" if isinstance(first["input"], dict) else f" (found {str(first['input'])[:60]!r})"
+    if isinstance(first.get("ctx", {}).get("error"), InputError):  # it quotes the input itself
+        got = ""
     if first["input"] is None:
         got = " (found nothing; give a value, or remove the key)"
     raise InputError(f"{where}: {'.'.join(keys) + ': ' if keys else ''}{message}{got}.")

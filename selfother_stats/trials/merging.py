@@ -24,7 +24,11 @@ def design_hash(trials: Trials) -> str | None:
     # The model counts by its revision and the probes by their text, however each lab named them.
     for section, key in (("design", "seeds"), ("probes", "file"), ("model", "id"), ("model", "revision")):
         settings.get(section, {}).pop(key, None)
-    kept = {key: value for key, value in settings.items() if value and key not in {"name", "on_gate_failure", *OPTIONS}}
+    kept = {
+        key: value
+        for key, value in settings.items()
+        if value and key not in {"name", "on_gate_failure", "claims", *OPTIONS}
+    }
     identity = {key: getattr(metadata, key) for key in IDENTITY if key != "model" or metadata.imported}
     return digest([kept, identity, [sorted(set(trials[name]["prompt"])) for name in ("choices", "ratings")]])
 

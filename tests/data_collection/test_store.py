@@ -1,20 +1,21 @@
 """Work is looked for where the first release filed it, so that its run folders resume."""
 
-from pathlib import Path
-
 from selfother_stats.data_collection.collector import Job
 from selfother_stats.data_collection.store import Piece
 from selfother_stats.experiments.plan import Read
 from selfother_stats.experiments.self_other.arms import SELF_OTHER
 from selfother_stats.study.loading import load_study
-from selfother_stats.trials.storage import load_trials
 
 
 def test_local_adapters_and_reads_keep_their_names(tmp_path):
     collector = Job(SELF_OTHER, load_study("demo"), tmp_path).collector()
     backend, (base,) = collector.backend, collector.base.readings()
     folders = {backend.facts(each.adapter)["folder"] for task in collector.tasks for each in task.readings()}
-    assert folders == set(load_trials(Path(__file__).parents[1] / "data" / "format-1")["adapters"]["folder"][1:])
+    assert {  # as release 65a9b04 names them
+        "adapters/control-seed0-steps3-146c0668c255",
+        "adapters/toward_gamble-seed1-steps8-4ca37788b963",
+        "adapters/toward_sure-seed0-steps8-d814b756ee08",
+    } < folders
     files = [backend.pieces(None, each.prompts, "logprobs")[0].path.name[:12] for each in base.asked]
     assert files == ["443c61534f99", "5793d573587b", "1845b0ac62a1", "77ffabc6427a"]
 

@@ -87,6 +87,7 @@ def assert_same_posterior(one, other):
         assert b.std(axis=(0, 1)) == pytest.approx(a.std(axis=(0, 1)), rel=0.15, abs=1e-9), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("missing", "independent"), [(0, False), (0.15, True)])
 def test_collapsed_and_plain_forms_agree(missing, independent):
     data, priors = table(pairs=5, missing=missing), replace(PRIORS, independent_seeds=independent)

@@ -13,7 +13,7 @@ from selfother_stats.models.inputs import SlopeData, SlopePriors
 def given_sds(model, **fixed):
     """The posterior mean and covariance of the other parameters, in the order of their names."""
     point = model.initial_point() | {f"{name}_log__": np.log(value) for name, value in fixed.items()}
-    free = [name for name in point if not name.endswith("_log__")]
+    free = [name for name in point if not name.endswith("__")]
     logp, cuts = model.compile_logp(mode="FAST_COMPILE"), np.cumsum([point[name].size for name in free])
 
     def at(values):
@@ -42,11 +42,19 @@ def test_the_slope_model():
 
 
 def test_the_pooling_model():
-    shared = 0.02 * np.outer([1, 1, 0], [1, 1, 0])
-    studies = between_studies.Studies(np.array([0.6, 0.1, 0.3]), np.array([0.1, 0.2, 0.05]), shared)
-    mean, variances = given_sds(between_studies.build(studies, between_studies.Priors(0.5, 0.25)), tau=0.2)
-    _, centre, precision = between_studies._given_tau(np.array(0.2), between_studies._rotated(studies)[1], 0.5)
-    assert (mean["mu"][0], variances[0]) == pytest.approx((centre, 1 / precision))
+    shared, design = 0.02 * np.outer([1, 1, 0], [1, 1, 0]), np.array([[1, -1], [1, 0.2], [1, 0.8]])
+    studies = between_studies.Studies(
+        np.array([0.6, 0.1, 0.3]), np.array([0.1, 0.2, 0.05]), shared, design, np.array([0, 1, 0])
+    )
+    priors = between_studies.Priors(0.5, 0.25)
+    mean, variances = given_sds(between_studies.build(studies, priors), tau_study=0.2, tau_family=0.1)
+    units = np.tile([0.2 / 0.25, 0.1 / 0.25], (100_000, 1))
+    axes, inputs = between_studies.summarise(studies, priors)
+    effects, theta = between_studies.given(units, inputs, np.random.default_rng(0))
+    assert effects[:, :2].mean(axis=0) == pytest.approx(mean["b"], abs=0.002)
+    assert effects[:, :2].var(axis=0) == pytest.approx(variances[:2], rel=0.02)
+    spread = 0.2 * mean["z"] + 0.1 * mean["z_family"][studies.families]
+    assert (theta @ axes.T).mean(axis=0) == pytest.approx(design @ mean["b"] + spread, abs=0.002)
 
 
 def test_the_crossed_model():

@@ -10,7 +10,7 @@ from builders import decided, edited, keeping, least_squares_difference, simulat
 from selfother_stats import InputError, analyze
 from selfother_stats.trials.storage import to_tree
 
-pytestmark = [pytest.mark.slow, pytest.mark.every_stack, pytest.mark.filterwarnings("error::RuntimeWarning")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 
 @pytest.fixture
@@ -31,6 +31,7 @@ def warned(summary, words):
     return any(words in warning for warning in summary["warnings"])
 
 
+@pytest.mark.every_stack
 def test_a_clear_study_gets_every_estimate_and_check(summary_of):
     trials = simulated(study={"probes": {}})
     summary = summary_of(trials)
@@ -86,6 +87,7 @@ def test_a_difference_made_by_the_floor_is_scale_dependent():
     assert (decision.reading, decision.verdict) == ("self_specific_small", "scale_dependent")
 
 
+@pytest.mark.every_stack
 def test_missing_cells_are_counted_and_barely_move_the_estimate(summary_of):
     def with_gaps(table):
         table.loc[[5, 30, 53], "rating"] = np.nan
@@ -151,6 +153,7 @@ def test_a_shift_in_forward_items_alone_is_marked_one_sided(summary_of):
     assert "not ruled out: drift (one-sided: content not shown;" in summary_of(flat_reverse)["sentence"]
 
 
+@pytest.mark.every_stack
 def test_self_only_gives_the_self_slope_and_no_difference(summary_of):
     summary = summary_of(edited(simulated(), ratings=lambda t: t.query("addressee == 'self'")))
     assert (summary["verdict"], summary["difference"]) == ("self_only", None)
@@ -176,6 +179,7 @@ def test_a_design_that_gives_no_slope_says_why(change, reason, summary_of):
     assert (summary["verdict"], summary["difference"]) == ("not_estimable", None) and reason in summary["sentence"]
 
 
+@pytest.mark.every_stack
 def test_no_convergence_means_no_verdict(summary_of):
     summary = summary_of(simulated(), analysis={"sampler": {"draws": 20}})
     assert summary["verdict"] == "not_interpretable" and "did not converge" in summary["sentence"]

@@ -4,12 +4,12 @@ import pytest
 from builders import as_json, prepared, simulated
 
 from selfother_stats.experiments.self_other.contrast import describe
-from selfother_stats.experiments.self_other.decision import decide
+from selfother_stats.experiments.self_other.fitted import FittedRegime
 
 
 def contrast(trials, **study):
     fits, gates = prepared(trials, **study)
-    return describe(fits, decide(fits, gates, "typical"), "typical"), fits.slopes("content", ["self"])["self"]
+    return describe(FittedRegime(fits, gates), "typical"), fits.slopes("content", ["self"])["self"]
 
 
 def test_an_interval_that_straddles_the_ropes_end_does_not_clear_it():

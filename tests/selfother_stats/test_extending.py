@@ -85,10 +85,10 @@ def test_an_experiment_is_registered_sharded_reported_and_pooled(backend, tmp_pa
             results = so.run(file, tmp_path / str(seed), experiment="leaning")
             assert (results.verdict, results.record.registration.status) == ("held", "as_registered")
         assert "The claim 'gambles' held" in (tmp_path / "2" / "report.md").read_text("utf-8")
-        (finding,) = so.pool([tmp_path / "0", tmp_path / "1" / "trials.nc", results]).findings
+        (finding,) = so.pool([tmp_path / "0", tmp_path / "1" / "trials.nc", results]).claims
     finally:
         EXPERIMENTS.pop()
-    assert finding.outcome == "held" and finding.estimates["lean"].mean == pytest.approx(0.245, abs=0.01)
+    assert finding.outcome == "held" and finding.estimate.mean == pytest.approx(0.245, abs=0.01)
 
 
 def test_an_input_format_gives_the_same_trials(tmp_path, monkeypatch):

@@ -40,6 +40,8 @@ def differences(old, new, where=""):
             if sampled and key in ENDS:
                 if abs(new[key] - old[key]) > (0.05 if key == "mean" else 0.15) * (old["upper"] - old["lower"]) + 1e-9:
                     yield f"{where}.{key}", old[key], new[key]
+            elif key == "estimate" and "parts" in old:  # which of a claim's parts is the weakest may go either way
+                continue
             elif key == "warnings":  # none may be lost
                 yield from ((f"{where}.{key}", text, "absent") for text in old[key] if text not in new[key])
             else:

@@ -222,10 +222,15 @@ def test_injection_studies_are_pooled_claim_by_claim(tmp_path):
     own = [each.summary["claims"]["naming"]["mean"]["self"]["mean"] for each in studies.values()]
     garbled = to_tree(injected(9, **truth | {"own": 30.0}, garbled=[1]))
     pooled = pool(studies | {"garbled": garbled, "older": FROZEN}, tmp_path)
-    found = {each.claim.name: each for each in pooled.findings}
+    found = {each.name: each for each in pooled.claims}
     assert (found["naming: effect"].outcome, found["naming: self_specific"].outcome) == ("held", "failed")
-    assert found["naming: effect"].estimates["self"].mean == pytest.approx(np.mean(own), abs=0.03)
+    assert found["naming: effect"].estimate.mean == pytest.approx(np.mean(own), abs=0.03)
     assert [row["included"] for row in pooled.summary["studies"]] == [True] * 4 + [False] * 2
-    assert list(figures(tmp_path)) == ["forest-1", "forest-2"] and "dilutes an effect" in repr(pooled)
+    assert list(figures(tmp_path)) == [
+        "forest-1",
+        "claim-1-cumulative",
+        "forest-2",
+        "claim-2-cumulative",
+    ] and "dilutes an effect" in repr(pooled)
     with pytest.raises(InputError, match="same trials twice"):
         pool({"a": studies["lab 0"], "b": studies["lab 0"]})

@@ -2,51 +2,25 @@
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
 import xarray as xr
-from builders import about, edited, keeping, simulated
+from builders import about, edited, keeping, results_file, simulated
 
 from selfother_stats import InputError, analyze, pool, redraw
-from selfother_stats.experiments.self_other.gates.gate_list import REGISTERED_GATES
 from selfother_stats.trials.storage import load_trials, to_tree, write_tree
 from selfother_stats.trials.tables import make_trials
 
 FROZEN = Path(__file__).parents[1] / "data" / "format-1"
 
 
-def estimate(mean, sd=0.05):
-    return {"mean": mean, "sd": sd, "lower": mean - 1.96 * sd, "upper": mean + 1.96 * sd}
-
-
 @pytest.fixture
 def results(tmp_path):
-    """Writes a results file with only the keys that pooling needs."""
-
-    def write(difference, other=0.3, verdict="inconclusive", twin="pass", stretched=None, **provenance):
-        path = tmp_path / f"lab{len(list(tmp_path.glob('*.json')))}.json"
-        content = {
-            "format_version": 1,
-            "verdict": verdict,
-            "reading": verdict,
-            "difference": estimate(difference),
-            "transformed_difference": estimate(difference if stretched is None else stretched),
-            "slopes": {"self": estimate(other + difference), "typical": estimate(other), "alex": estimate(other)},
-            "reverse_slopes": {"self": estimate(-other - difference)},
-            "gates": [{"name": name, "status": twin if name == "label_twin" else "pass"} for name in REGISTERED_GATES],
-            "k_info": [{"arm": "a", "dose": 1, "value": 0.1, "lower": 0.05, "upper": 0.2}],
-            "provenance": {"trials_hash": path.name, "comparator": "typical", "construct": "risk", **provenance},
-        }
-        if scale := provenance.get("scale"):
-            content |= {"format_version": 2, "scale": scale, "k_info_keyed": content["k_info"]}
-        path.write_text(json.dumps(content))
-        return path
-
-    return write
+    return partial(results_file, tmp_path)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("differences", "options", "verdict"),
     [
@@ -104,7 +78,7 @@ def test_studies_stay_out_for_their_flaws_and_never_for_their_outcome(results, t
         "&lt;b&gt;$x$|日本",
     ):
         assert said in page
-    assert page.count("<img") == 2 and not re.search(
+    assert page.count("<img") == 3 and not re.search(
         "<b>|nan", re.sub('base64,[^"]+|provenance|Dominance|dominance', "", page)
     )
     assert json.loads((tmp_path / "out" / "results.json").read_bytes()) == summary

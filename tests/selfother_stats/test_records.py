@@ -92,7 +92,10 @@ def test_results_have_typed_attributes_and_their_notices_have_codes():
         ("planted", "headline"),
     ]
     assert [each.text for each in results.warnings] == summary["warnings"]
-    assert [(each.claim.name, each.outcome) for each in results.findings][1] == ("positive_in_every_seed", "held")
+    assert [(each.name, each.outcome, each.registered) for each in results.claims] == [
+        ("prediction", "failed", True),
+        ("disconfirmation", "held", True),
+    ]
 
 
 def test_the_report_goes_by_codes_and_not_by_words(tmp_path):

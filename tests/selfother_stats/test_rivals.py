@@ -151,7 +151,7 @@ def test_the_probability_of_a_reading_is_that_of_its_weakest_part():
             name: Estimate(mean=mean, sd=0.1, lower=0, upper=0)
             for name, mean in zip(support.QUANTITIES, (difference, own, other), strict=True)
         }
-        return support.Estimates(made.get, lambda: [made["difference"], made["self"]])
+        return support.Estimates(made.get, lambda _: [made["difference"], made["self"]])
 
     assert support.probability("self_specific", known(0.3, 0.1, 0), 0.25) == pytest.approx(0.8413, abs=1e-4)
     assert support.probability("other_moves_more", known(-0.2, -0.3, 0), 0.25) == pytest.approx(0.9772, abs=1e-4)

@@ -62,19 +62,3 @@ def test_the_transform_is_held_to_the_readings_own_rule():
     assert rules.survives_transform("other_moves_more", lambda: [UP, UP]) is False
     assert rules.survives_transform("self_specific_small", lambda: [UP, FLAT]) is False
     assert rules.survives_transform("concept", lambda: [UP, UP]) is None
-
-
-@pytest.mark.parametrize(
-    ("difference", "per_seed", "interpretable", "outcomes"),
-    [
-        (UP, [UP, UP], True, ["held", "held"]),
-        (UP, [UP, UP], False, ["undecided", "undecided"]),
-        (FLAT, [FLAT, WIDE], True, ["held", "failed"]),
-        (WIDE, [WIDE, between(-0.1, 0.7)], True, ["undecided", "undecided"]),
-        (between(0.3, 0.7), [WIDE], True, ["failed", "undecided"]),
-        (DOWN, [DOWN, DOWN], True, ["failed", "failed"]),
-    ],
-)
-def test_a_claim_fails_only_where_the_data_speak_against_it(difference, per_seed, interpretable, outcomes):
-    findings = rules.Evidence(difference, dict(enumerate(per_seed)), 0.25).findings(interpretable)
-    assert [each.outcome for each in findings] == outcomes

@@ -11,6 +11,7 @@ import pandas as pd
 
 from selfother_stats.core.notice import Notice
 from selfother_stats.experiments.self_other.gates.gate import Case
+from selfother_stats.experiments.self_other.gates.gate_list import REGISTERED_GATES
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.generator import simulate_trials
@@ -142,3 +143,28 @@ def _reply(text, p, signs, random):
     sign, who = signs[text.splitlines()[-1]]
     content = 1 + told + (6 * (p - 0.5) if p is not None and who == "self" else 0)
     return f"{np.clip(round(5 + sign * content + random.normal(0, 0.5)), 1, 9)}/9"
+
+
+def estimate(mean, sd=0.05):
+    return {"mean": mean, "sd": sd, "lower": mean - 1.96 * sd, "upper": mean + 1.96 * sd}
+
+
+def results_file(folder, difference, other=0.3, verdict="inconclusive", twin="pass", stretched=None, **provenance):
+    """Writes one with only the keys that pooling needs."""
+    path = folder / f"lab{len(list(folder.glob('*.json')))}.json"
+    content = {
+        "format_version": 1,
+        "verdict": verdict,
+        "reading": verdict,
+        "difference": estimate(difference),
+        "transformed_difference": estimate(difference if stretched is None else stretched),
+        "slopes": {"self": estimate(other + difference), "typical": estimate(other), "alex": estimate(other)},
+        "reverse_slopes": {"self": estimate(-other - difference)},
+        "gates": [{"name": name, "status": twin if name == "label_twin" else "pass"} for name in REGISTERED_GATES],
+        "k_info": [{"arm": "a", "dose": 1, "value": 0.1, "lower": 0.05, "upper": 0.2}],
+        "provenance": {"trials_hash": path.name, "comparator": "typical", "construct": "risk", **provenance},
+    }
+    if scale := provenance.get("scale"):
+        content |= {"format_version": 2, "scale": scale, "k_info_keyed": content["k_info"]}
+    path.write_text(json.dumps(content))
+    return path

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from selfother_stats.core.estimate import TAILS
 from selfother_stats.core.notice import Notice, headline, note, warning
 from selfother_stats.experiments.audit import audit
+from selfother_stats.experiments.experiment import Analyzed
 from selfother_stats.experiments.injection.readings import Reading, read
 from selfother_stats.experiments.injection.responses import Responses, cells_left_out, responses_of
 from selfother_stats.experiments.injection.sweep_results import SPECIFIC, Cell, Effect, InjectionResults, Question
@@ -22,7 +23,7 @@ from selfother_stats.trials.tables import Trials
 FEW_PARAPHRASES = 5
 
 
-def analyze(trials: Trials, study: Study, context: Context) -> tuple[InjectionResults, xr.DataTree]:
+def analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     asked, planned = list(responses_of(trials, study)), trials.metadata.planned().injection
     judged = {each.name: judge(each, study) for each in asked}
     questions = {name: question for name, (question, _) in judged.items()}
@@ -39,7 +40,7 @@ def analyze(trials: Trials, study: Study, context: Context) -> tuple[InjectionRe
     )
     posterior = xr.Dataset({name: draws for _, variables in judged.values() for name, draws in variables.items()})
     tree = posterior_file("selfother-posterior", results.provenance, posterior=posterior)
-    return results.with_findings().with_notices(notices), tree
+    return Analyzed(results.with_findings().with_notices(notices), tree)
 
 
 def judge(asked: Responses, study: Study, only: tuple[str, ...] = ()) -> tuple[Question, dict[str, xr.DataArray]]:

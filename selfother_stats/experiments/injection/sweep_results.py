@@ -5,8 +5,9 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict
 
-from selfother_stats.core.claim import Claim, Finding, Outcome
+from selfother_stats.core.claim import Claim, Finding, Outcome, Part, outcome_of
 from selfother_stats.core.estimate import Difference
+from selfother_stats.core.judging import finding_of
 from selfother_stats.core.notice import Said
 from selfother_stats.core.record import Json, Real, Record
 from selfother_stats.experiments.audit import Audit
@@ -89,18 +90,20 @@ class Question(Record):
     def findings(self, name: str, usual_rope: float) -> Iterator[Finding]:
         """An outcome may rest on one cell. Its estimates are the means over coherent cells, which nothing selected."""
         for kind, responses in (("effect", EFFECT), ("self_specific", SPECIFIC)):
-            estimates = {each: self.mean[each] for each in responses if each in self.mean} if self.mean else {}
-            yield Finding(
-                claim=Claim(
-                    name=f"{name}: {kind}",
-                    rule="above_zero",
-                    quantities=list(estimates),
-                    rope=self.rope,
-                    unit=self.rope / usual_rope,
-                ),
-                estimates=dict(estimates),
-                interpretable=self.verdict != "not_interpretable",
-                outcome=OUTCOMES[kind].get(self.verdict, "undecided"),
+            estimates = {f"{name}[{x}]": self.mean[x] for x in responses if x in self.mean} if self.mean else {}
+            text = " and ".join(f"{quantity} > 0" for quantity in estimates or [f"{name}[self]"])
+            claim = Claim(name=f"{name}: {kind}", text=text, margin=self.rope)
+            parts = [
+                Part(**dict(each), quantity=quantity, median=each.mean, outcome=outcome_of(above, each, self.rope))
+                for above, (quantity, each) in zip(claim.statement.comparisons, estimates.items(), strict=False)
+            ]
+            yield finding_of(
+                claim,
+                OUTCOMES[kind].get(self.verdict, "undecided"),
+                estimate=min(parts, key=lambda part: part.lower, default=None),
+                parts=parts,
+                unit=self.rope / usual_rope,
+                reasons=[self.reason] if self.reason else [],
             )
 
 
@@ -109,6 +112,7 @@ class InjectionResults(ExperimentResults):
 
     FORMAT, VERSION = "selfother-injection", 1
 
+    findings: list[Finding] = []
     claims: dict[str, Question]
     audit: Audit | None
     injection: Injection
@@ -116,10 +120,15 @@ class InjectionResults(ExperimentResults):
 
     @classmethod
     def load(cls, content: Json, source: object) -> Self:
-        """The first files of this format list no findings."""
-        return super().load(content, source).with_findings()
+        """Its findings follow from its claims, and the first files of this format do not list them."""
+        return super().load({**content, "findings": []}, source).with_findings()
 
     def with_findings(self) -> Self:
         rope = self.options.as_study().analysis.injection.rope
-        findings = [finding for name, question in self.claims.items() for finding in question.findings(name, rope)]
+        registered = {"registered": self.registration.is_kept_to}
+        findings = [
+            finding.model_copy(update=registered)
+            for name, question in self.claims.items()
+            for finding in question.findings(name, rope)
+        ]
         return self.model_copy(update={"findings": findings})

@@ -1,25 +1,32 @@
 """The fine-tuning experiment, and its plan: the untrained model, and then each arm's adapters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
+from selfother_stats.core.claim import Claim
 from selfother_stats.core.notice import headline
 from selfother_stats.experiments.experiment import Analyzed, Experiment
-from selfother_stats.experiments.outcome import Context
+from selfother_stats.experiments.outcome import Context, Extra
 from selfother_stats.experiments.plan import BASE_ROW, Plan, Questions, Reading, Task, ToSampleReasons, ToTrain, Trained
 from selfother_stats.experiments.self_other.gates.gate_list import untrained_gates
+from selfother_stats.experiments.self_other.left_out import check_known, without
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
-from selfother_stats.materials.consistency import check_study, listed_row
+from selfother_stats.experiments.self_other.vocabulary import Vocabulary
+from selfother_stats.materials.consistency import check_study, listed_row, planned_adapters
 from selfother_stats.materials.examples import all_examples
 from selfother_stats.materials.prompts import ADAPTER_TABLES, contagion_items, study_items
 from selfother_stats.materials.runs import Run, runs_by_task
 from selfother_stats.materials.wording import Wording, load_wording
 from selfother_stats.study.schema import OwnAdapter, ServedAdapter, Study
+from selfother_stats.trials.cells import pair_names
 from selfother_stats.trials.description import described
 from selfother_stats.trials.tables import Trials
 
 
 def plan(study: Study) -> Plan:
     check_study(study, wording := load_wording(study))
+    check_plan(study)
     of_base = [Questions(table, items) for table, items in study_items(study, wording).items()]
     untrained = Reading("base", None, of_base, {"adapter": "base"}, BASE_ROW)
     base = Task("base", [[untrained]], [ToSampleReasons(wording)] if wording.content_cue else [])
@@ -46,10 +53,25 @@ def _checkpoints(run: Run, asked: list[Questions]) -> Iterator[Reading]:
         yield Reading(point.adapter, Trained(run, point), asked, {"adapter": point.adapter}, run.row(point), if_last)
 
 
+def check_plan(study: Study) -> None:
+    """A wrong name in a claim is found before anything is registered or trained."""
+    Vocabulary.of_study(study).check(study.claims)
+    planned = planned_adapters(study)
+    for rule in study.analysis.leave_out:
+        asked = pd.DataFrame(item.columns for item in study_items(study, load_wording(study))["ratings"]).assign(
+            rating=0
+        )
+        check_known(rule, pair_names(asked) if rule.kind == "pair" else planned[rule.kind])
+
+
+def _check_request(trials: Trials, study: Study, new: Sequence[Claim], extras: Sequence[Extra]) -> None:
+    Vocabulary.of_trials(without(trials, study.analysis.leave_out), study.analysis).check(new)
+
+
 def _analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     from selfother_stats.experiments.self_other.slope_analysis import analyze  # PyMC takes seconds to import
 
     return analyze(trials, study, context)
 
 
-SELF_OTHER = Experiment("self_other", plan, _analyze, SlopeResults, untrained_gates)
+SELF_OTHER = Experiment("self_other", plan, _analyze, SlopeResults, untrained_gates, _check_request)

@@ -8,8 +8,10 @@ import numpy as np
 from selfother_stats.core.claim import below_zero
 from selfother_stats.core.estimate import TAILS, Difference, from_draws
 from selfother_stats.core.notice import Notice, note
+from selfother_stats.core.quantities import WHOLE
 from selfother_stats.experiments.self_other.decision import Decision
-from selfother_stats.experiments.self_other.fits import Fit, Fits, Response
+from selfother_stats.experiments.self_other.fits import Fits, Response
+from selfother_stats.experiments.self_other.fitted import FittedRegime
 from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC, Rules
 from selfother_stats.experiments.self_other.slope_results import Contrast, NewSeeds, Ratio
 from selfother_stats.experiments.self_other.verdicts import followed, rival_labels
@@ -17,7 +19,8 @@ from selfother_stats.experiments.self_other.verdicts import followed, rival_labe
 SEEDS_FOR_NEW_SEEDS = 5
 
 
-def describe(fits: Fits, decision: Decision, other: str) -> Contrast:
+def describe(regime: FittedRegime, other: str) -> Contrast:
+    fits, decision = regime.fits, regime.decision(other)
     labels, rope, fit = list(_labels(fits, decision)), fits.options.rope, decision.difference
     rules = decision.evidence.rules if decision.evidence else Rules()
     sentence = note(
@@ -50,7 +53,7 @@ def describe(fits: Fits, decision: Decision, other: str) -> Contrast:
         "new_seeds": NewSeeds(**dict(from_draws(fit.draws("delta"))), prior_dominated=few_seeds),
         "per_seed": decision.evidence.per_seed,
         "transformed_difference": fits[replace(fit.response, transformed=True)].headline,
-        "other_over_self": _ratio(fits, fit),
+        "other_over_self": _ratio(regime, other),
     }
     return contrast.model_copy(update=estimates)
 
@@ -78,18 +81,10 @@ def _why_inconclusive(fits: Fits, rules: Rules, other: str) -> Notice:
     return note("outside_and", one_seed=rules.positive_in_every_seed is None)
 
 
-def _ratio(fits: Fits, difference: Fit) -> Ratio | None:
-    """The other's slope over self's, where self's is credibly away from 0.
-
-    The two are fitted apart, so their correlation is recovered from the variance of their difference, and the
-    ratio is drawn from the normal approximation.
-    """
-    own, other = (fits[Response(who, "content")].headline for who in ("self", difference.response.addressee))
-    if own.lower <= 0 <= own.upper:
+def _ratio(regime: FittedRegime, other: str) -> Ratio | None:
+    """The other's slope over self's, where self's is credibly away from 0."""
+    slopes = regime.joint()[WHOLE].slopes
+    if (own := from_draws(slopes["self"])).lower <= 0 <= own.upper:
         return None
-    covariance = (own.sd**2 + other.sd**2 - difference.headline.sd**2) / 2
-    rho = np.clip(covariance / (own.sd * other.sd), -1, 1)
-    first, second = np.random.default_rng(fits.options.sampler.seed).standard_normal((2, fits.options.resamples))
-    numerator = other.mean + other.sd * (rho * first + np.sqrt(1 - rho**2) * second)
-    lower, median, upper = np.quantile(numerator / (own.mean + own.sd * first), [TAILS[0], 0.5, TAILS[1]])
+    lower, median, upper = np.quantile(slopes[other] / slopes["self"], [TAILS[0], 0.5, TAILS[1]])
     return Ratio(median=median, lower=lower, upper=upper)

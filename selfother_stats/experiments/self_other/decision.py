@@ -28,7 +28,11 @@ class Decision:
     evidence: rules.Evidence | None = None
     survives_transform: bool | None = None
     converged: bool = True
-    rivals: list[Rival] = field(default_factory=list)
+    doubts: Doubts = field(default_factory=Doubts)
+
+    @property
+    def rivals(self) -> list[Rival]:
+        return self.doubts.table
 
 
 def prepare(trials: Trials, study: Study) -> tuple[Fits, list[Check]]:
@@ -60,30 +64,30 @@ def read(fits: Fits, other: str) -> Decision:
 def decide(fits: Fits, gates: list[Check], other: str) -> Decision:
     failed = [gate.name for gate in gates if gate.status_for(other) == "fail"]
     flaws = [note("gates_failed", gates=failed)] if failed else []
-    if len(fits.panel.addressees) == 1 and len(fits.panel.adapters):
-        return Decision("self_only", "self_only", [*flaws, note("no_other")])
-    needed = Response(other, "difference") if other in fits.panel.addressees else Response("self", "content")
-    if obstacle := fits.obstacle(fits.data(needed)):
-        return Decision("not_estimable", "not_estimable", [*flaws, obstacle])
-
-    found = read(fits, other)
-    if fits.panel.forward_only:
-        flaws.append(note("no_reverse_items"))
-    if not found.converged:
-        flaws.append(note("not_converged"))
-    claims = found.reading in rules.CLAIMS and not flaws
-    short = list(_shortfalls(fits, other, found)) if claims else []
-    rivals = rivals_of(fits, other, found.reading) if claims and not short else []
     missing = [gate.name for gate in gates if gate.origin == "registered" and gate.status_for(other) == "not_run"]
     doubts = Doubts(
-        flaws=flaws,
-        shortfalls=short,
-        rivals=rivals,
-        stretched=[note("fails_stretched")] if found.survives_transform is False else [],
+        flaws=[*flaws, note("no_reverse_items")] if fits.panel.forward_only else flaws,
         ungated=[note("gates_lacked_data", gates=missing)] if missing else [],
     )
+    if len(fits.panel.addressees) == 1 and len(fits.panel.adapters):
+        return Decision("self_only", "self_only", [*flaws, note("no_other")], doubts=doubts)
+    needed = Response(other, "difference") if other in fits.panel.addressees else Response("self", "content")
+    if obstacle := fits.obstacle(fits.data(needed)):
+        return Decision("not_estimable", "not_estimable", [*flaws, obstacle], doubts=doubts)
+
+    found = read(fits, other)
+    if not found.converged:
+        doubts = replace(doubts, flaws=[*doubts.flaws, note("not_converged")])
+    claims = found.reading in rules.CLAIMS and not doubts.flaws
+    short = list(_shortfalls(fits, other, found)) if claims else []
+    doubts = replace(
+        doubts,
+        shortfalls=short,
+        rivals=rivals_of(fits, other, found.reading) if claims and not short else [],
+        stretched=[note("fails_stretched")] if found.survives_transform is False else [],
+    )
     verdict, reasons = doubts.verdict(found.reading)
-    return replace(found, verdict=verdict, reasons=reasons, rivals=doubts.table)
+    return replace(found, verdict=verdict, reasons=reasons, doubts=doubts)
 
 
 def _shortfalls(fits: Fits, other: str, found: Decision) -> Iterator[Notice]:
@@ -92,7 +96,7 @@ def _shortfalls(fits: Fits, other: str, found: Decision) -> Iterator[Notice]:
         "self": Response("self", "content"),
         "comparator": Response(other, "content"),
     }
-    estimates = support.Estimates(lambda quantity: fits[responses[quantity]].headline, list)
+    estimates = support.Estimates(lambda quantity: fits[responses[quantity]].headline, lambda _: [])
     yield from support.shortfalls(found.reading, estimates, fits.options.rope)
     if fits.panel.is_corrected:
         plain = read(replace(fits.quick, corrected=False, done={}), other).reading

@@ -79,7 +79,10 @@ class Fits:
     """Draw the SDs by importance sampling, where that is reliable, and not by NUTS."""
     corrected: bool = True
     """Allow for adapters that share a run, and for the noise in sampled choices."""
+    quick_draws: int = 2000
+    """Kept from importance sampling."""
     done: dict[Response, Fit] = field(default_factory=dict)
+    _tables: dict[tuple[bytes, bool], Fit] = field(default_factory=dict, init=False)
 
     @cached_property
     def quick(self) -> "Fits":
@@ -103,8 +106,10 @@ class Fits:
         return replace(data, x=data.x * panel.shrinkage, correlation=panel.run_correlation) if self.corrected else data
 
     def of_table(self, y: np.ndarray, per_seed: bool = False) -> Fit:
-        """A fit that is not kept."""
-        return self._sample(Response("a table", "content", per_seed=per_seed), self.table(y))
+        """A fit that is not among the reported ones."""
+        if (key := (y.tobytes(), per_seed)) not in self._tables:
+            self._tables[key] = self._sample(Response("a table", "content", per_seed=per_seed), self.table(y))
+        return self._tables[key]
 
     def spans(self, data: SlopeData) -> np.ndarray:
         """For each seed, the widest range of P(gamble) among adapters of one block that share a pair."""
@@ -143,6 +148,10 @@ class Fits:
             self.done[response] = self._sample(response, data)
         return self.done[response]
 
+    def best(self, response: Response) -> Fit | None:
+        """The reported fit where there is one, and otherwise a quick one."""
+        return self.done.get(response) or self.quick.get(response)
+
     def make(self, responses: Iterable[Response]) -> None:
         """Make these fits now, side by side, which is faster than asking for each in turn."""
         wanted = {each: self.data(each) for each in responses if each not in self.done}
@@ -160,15 +169,15 @@ class Fits:
 
     def _sample(self, response: Response, data: SlopeData) -> Fit:
         log.debug(f"Fitting {response}")
-        sampler = Sampler(chains=2) if self.integrated else self.options.sampler
+        sampler = Sampler(chains=2, draws=self.quick_draws // 2) if self.integrated else self.options.sampler
         sizes = sampler.model_dump(exclude={"form", "seed"})
         settings = Settings(**sizes, seed=self._seed(response), integrated=self.integrated)
-        return Fit(response, data, slope.fit(data, self._priors(response), settings, sampler.form == "plain"))
+        return Fit(response, data, slope.fit(data, self.priors(response), settings, sampler.form == "plain"))
 
     def _seed(self, response: Response) -> int:
         return crc32(f"{self.options.sampler.seed} {response}".encode())
 
-    def _priors(self, response: Response) -> SlopePriors:
+    def priors(self, response: Response) -> SlopePriors:
         scales = self.options.priors.model_dump()
         for name in ("tau_seed", "tau_pair", "sigma_adapter"):
             scales[name] *= self.prior_factor

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from selfother_stats.core.check import Check
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.estimate import mean_of, over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other.against_control import comparisons
 from selfother_stats.experiments.self_other.contrast import describe
-from selfother_stats.experiments.self_other.decision import Decision, decide, prepare
-from selfother_stats.experiments.self_other.fits import Fits, Response
+from selfother_stats.experiments.self_other.fits import Response
+from selfother_stats.experiments.self_other.fitted import Fitted, FittedRegime
 from selfother_stats.experiments.self_other.gates.answer_mass import of_adapters
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.experiments.self_other.k_info import k_info, keyed_k_info
@@ -23,31 +22,26 @@ from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.tables import Trials
 
 
-def slopes_of(fits: Fits, gates: list[Check], decision: Decision) -> Slopes:
-    panel, options, compared = fits.panel, fits.options, comparisons(fits.panel)
-    return Slopes(
-        **dict(describe(fits, decision, options.comparator)),
-        slopes=fits.slopes("content", panel.addressees[:2]),
-        k_info=k_info(panel, compared, options),
-        k_info_keyed=keyed_k_info(panel, compared, options),
-        gates=gates,
-    )
+def slopes_of(regime: FittedRegime) -> Slopes:
+    slopes = regime.fits.slopes("content", regime.fits.panel.addressees[:2])
+    contrast = describe(regime, regime.fits.options.comparator)
+    return Slopes.model_validate({**dict(contrast), **regime.k_info, "slopes": slopes, "gates": regime.gates})
 
 
-def other_regimes(trials: Trials, study: Study, primary: str) -> dict[str, Regime]:
-    adapters, found = trials["adapters"], {}
-    for regime in sorted(set(adapters["regime"][adapters["role"] == "treated"]) - {primary}):
-        options = study.analysis.model_copy(update={"regime": regime})
+def other_regimes(fitted: Fitted) -> dict[str, Regime]:
+    adapters, found = fitted.trials["adapters"], {}
+    primary = fitted.primary.fits.panel.blocks.regime
+    for name in sorted(set(adapters["regime"][adapters["role"] == "treated"]) - {primary}):
         try:
-            fits, gates = prepare(trials, study.model_copy(update={"analysis": options}))
+            fits = fitted.regime(name).fits
         except InputError as error:  # which must not cost the primary result
             reasons = [note("error", message=str(error))]
-            found[regime] = Regime(verdict="not_estimable", reading="not_estimable", reasons=reasons)
+            found[name] = Regime(verdict="not_estimable", reading="not_estimable", reasons=reasons)
             continue
-        found[regime] = Regime(
-            **dict(slopes_of(fits, gates, decide(fits, gates, options.comparator))),
+        found[name] = Regime(
+            **dict(slopes_of(fitted.regime(name))),
             span=fits.spans(fits.data(Response("self", "content"))).min(),
-            warnings=[*data_warnings(fits.panel, options), *near_copies(fits.panel)],
+            warnings=[*data_warnings(fits.panel, fits.options), *near_copies(fits.panel)],
         )
     return found
 
@@ -61,10 +55,11 @@ def third_person(trials: Trials, study: Study) -> Contrast | None:
         kept = trials[name][trials[name]["addressee"].isin([THIRD_PERSON, comparator])]
         tables[name] = kept.replace({"addressee": {THIRD_PERSON: "self"}})
     try:
-        fits, gates = prepare(Trials(tables, trials.metadata), study)
+        regime = Fitted(Trials(tables, trials.metadata), study).primary
     except InputError:  # no adapter of the primary regime rated it
         return None
-    return describe(fits, decide(fits, gates, comparator), comparator)
+    regime.fits.slopes("content", regime.fits.panel.addressees)
+    return describe(regime, comparator)
 
 
 def contagion(trials: Trials, study: Study) -> list[Contagion]:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from selfother_stats.core.claim import Claim, Finding, above_zero, below_zero
+from selfother_stats.core.claim import above_zero, all_of, below_zero, outcome_of
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.record import Record
+from selfother_stats.study.claims import protocol_claims
 
 Verdict = Literal[
     "self_specific",
@@ -49,29 +50,14 @@ class Evidence:
     """A pool's mean stands in for every seed, and so needs no second."""
 
     @property
-    def _estimates(self) -> dict[str, Estimate]:
-        return {"difference": self.difference} | {f"per_seed[{seed}]": each for seed, each in self.per_seed.items()}
-
-    @property
-    def _claims(self) -> list[Claim]:
-        difference, *seeds = self._estimates
-        return [
-            Claim(name="inside_rope", rule="inside_rope", quantities=[difference], rope=self.rope),
-            Claim(
-                name="positive_in_every_seed",
-                rule="above_zero",
-                quantities=seeds,
-                rope=self.rope,
-                least=self.least_seeds,
-            ),
-        ]
-
-    @property
     def rules(self) -> Rules:
-        return Rules(**{claim.name: claim.is_met(self._estimates) for claim in self._claims})
-
-    def findings(self, interpretable: bool) -> list[Finding]:
-        return [claim.judge(self._estimates, interpretable) for claim in self._claims]
+        """Whether each of the protocol's two claims holds by its intervals alone."""
+        inside, above = (claim.statement.comparisons[0] for claim in protocol_claims(self.rope))
+        seeds = all_of(outcome_of(above, each) for each in self.per_seed.values())
+        return Rules(
+            inside_rope=outcome_of(inside, self.difference) == "held",
+            positive_in_every_seed=seeds == "held" if len(self.per_seed) >= self.least_seeds else None,
+        )
 
 
 def reading(evidence: Evidence, own_slopes: Callable[[], Sequence[Estimate]]) -> Verdict:

@@ -1,52 +1,81 @@
 """The whole analysis of a fine-tuning study, from trials to results."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import xarray as xr
 
-from selfother_stats.core.check import Check
+from selfother_stats.core.claim import Claim, Finding
+from selfother_stats.core.errors import InputError
 from selfother_stats.core.estimate import Estimate, from_draws, mean_of
-from selfother_stats.core.notice import note
+from selfother_stats.core.judging import judge
+from selfother_stats.core.notice import headline, note
 from selfother_stats.experiments.audit import audit
+from selfother_stats.experiments.experiment import Analyzed
 from selfother_stats.experiments.outcome import Context, Diagnostics
 from selfother_stats.experiments.self_other import against_control, other_arms, robustness
+from selfother_stats.experiments.self_other.bayes_factor import bayes_factors
 from selfother_stats.experiments.self_other.bootstrap import registered_estimate
 from selfother_stats.experiments.self_other.cautions import cautions, outlying_adapter
 from selfother_stats.experiments.self_other.contrast import describe
 from selfother_stats.experiments.self_other.cue_reading import content_cue
-from selfother_stats.experiments.self_other.decision import Decision, decide, prepare
+from selfother_stats.experiments.self_other.decision import Decision
 from selfother_stats.experiments.self_other.fits import Fits, Response
+from selfother_stats.experiments.self_other.fitted import Fitted
+from selfother_stats.experiments.self_other.left_out import without
+from selfother_stats.experiments.self_other.multiverse import multiverse
 from selfother_stats.experiments.self_other.near_copies import near_copies
 from selfother_stats.experiments.self_other.panel import Panel, data_warnings
 from selfother_stats.experiments.self_other.posterior import posterior_tree
 from selfother_stats.experiments.self_other.predictive import predictive_checks
 from selfother_stats.experiments.self_other.rivals.rival_list import allowed_for
-from selfother_stats.experiments.self_other.slope_results import Conclusion, Point, Robustness, SlopeResults
+from selfother_stats.experiments.self_other.slope_quantities import SlopeQuantities
+from selfother_stats.experiments.self_other.slope_results import Conclusion, Omitted, Point, Robustness, SlopeResults
 from selfother_stats.experiments.self_other.untrained import untrained_points
 from selfother_stats.experiments.self_other.within_between import within_and_between
+from selfother_stats.models import slope
+from selfother_stats.registration.claim_list import findings
+from selfother_stats.study.claims import protocol_claims
 from selfother_stats.study.schema import THIRD_PERSON, Study
 from selfother_stats.trials.cells import p_gamble, p_gamble_remapped
 from selfother_stats.trials.tables import Trials
 
 
-def analyze(trials: Trials, study: Study, context: Context) -> tuple[SlopeResults, xr.DataTree]:
-    fits, gates = prepare(trials, study)
-    panel, options = fits.panel, study.analysis
-    fits.make(_always_reported(panel))
-    decision = decide(fits, gates, options.comparator)
-    found = against_control.comparisons(panel)
-    conclusion = dict(_conclusion(trials, fits, gates, decision, context))
+@dataclass(frozen=True)
+class _Basis:
+    fitted: Fitted
+
+    def test(self, claim: Claim) -> Finding:
+        quantities = SlopeQuantities.of(self.fitted)
+        quantities.vocabulary.check([claim])
+        return judge(claim, quantities)
+
+    def model(self) -> Any:
+        fits, decision = self.fitted.primary.fits, self.fitted.primary.decision()
+        if (fit := decision.difference or fits.get(Response("self", "content"))) is None:
+            raise InputError("These trials give no slope, so there is no model of them.")
+        names = {"adapter": list(fits.panel.adapters.index), "pair": fits.panel.pairs, "seed": fits.panel.seeds}
+        return slope.build(fit.data, fits.priors(fit.response), names)
+
+
+def analyze(whole: Trials, study: Study, context: Context) -> Analyzed:
+    fitted = Fitted(trials := without(whole, study.analysis.leave_out), study)
+    fits, options, extras = fitted.primary.fits, study.analysis, context.options.extras
+    fits.make(_always_reported(panel := fits.panel))
+    decision, found = fitted.primary.decision(), against_control.comparisons(panel)
+    conclusion = dict(_conclusion(whole, fitted, context))
     conclusion["slopes"] = fits.slopes("content", panel.addressees)
     conclusion["reverse_slopes"] = fits.slopes("reverse", panel.addressees)
+    conclusion["regimes"] = other_arms.other_regimes(fitted)
+    conclusion["findings"] = _findings(fitted, context)
     secondary = [who for who in panel.addressees[2:] if who != THIRD_PERSON]
     results = SlopeResults(
         **conclusion,
         forward_slopes=fits.slopes("forward", panel.addressees),
         per_pair=_per_pair(decision, panel),
         by_probe_type=_by_probe_type(trials, fits, decision),
-        secondary={who: describe(fits, decide(fits, gates, who), who) for who in secondary},
+        secondary={who: describe(fitted.primary, who) for who in secondary},
         third_person=other_arms.third_person(trials, study),
         registered_estimate=registered_estimate(panel, options),
         k_info_convention=note("k_info_convention"),
@@ -54,22 +83,37 @@ def analyze(trials: Trials, study: Study, context: Context) -> tuple[SlopeResult
         did=against_control.difference_in_differences(panel, found, options.min_shift),
         shifts=against_control.rating_shifts(panel, found),
         content_cue=content_cue(trials, study.gates),
-        regimes=other_arms.other_regimes(trials, study, panel.blocks.regime),
         contagion=other_arms.contagion(trials, study),
         untrained=untrained_points(trials),
         checks=_checks(fits, decision),
-        audit=audit(trials),
+        multiverse=multiverse(whole, study, fits) if "multiverse" in extras else None,
+        bayes_factors=bayes_factors(fits) if "bayes_factor" in extras and decision.difference else [],
+        audit=audit(whole),
         counts=panel.counts,
         study=trials.metadata.planned().resolved() if "design" in (trials.metadata.study or {}) else None,
     )
     warnings = [*against_control.control_warnings(panel, found), *cautions(trials, fits, decision, results)]
-    return results.with_notices(warnings), posterior_tree(fits, decision, results.provenance)
+    if extras and not decision.difference:
+        warnings.append(headline("no_extras", extras=extras))
+    return Analyzed(results.with_notices(warnings), posterior_tree(fitted.primary, results.provenance), _Basis(fitted))
 
 
 def conclude(trials: Trials, study: Study, context: Context) -> Conclusion:
-    """The same numbers as the whole analysis gives, without the checks and secondary contrasts."""
-    fits, gates = prepare(trials, study)
-    return _conclusion(trials, fits, gates, decide(fits, gates, study.analysis.comparator), context)
+    """The same numbers as the whole analysis gives, without the claims, the checks and the secondary contrasts."""
+    return _conclusion(trials, Fitted(without(trials, study.analysis.leave_out), study), context)
+
+
+def _findings(fitted: Fitted, context: Context) -> list[Finding]:
+    claims = [*fitted.study.claims, *protocol_claims(fitted.study.analysis.rope)]
+    return findings(claims, context.registration, SlopeQuantities.of(fitted))
+
+
+def _omitted(whole: Trials, study: Study) -> Omitted | None:
+    if not study.analysis.leave_out or whole.metadata.stopped_at_gate:
+        return None
+    decision = Fitted(whole, study).primary.decision()
+    difference = decision.difference.headline if decision.difference else None
+    return Omitted(rules=list(study.analysis.leave_out), verdict=decision.verdict, difference=difference)
 
 
 def _always_reported(panel: Panel) -> Iterator[Response]:
@@ -80,23 +124,27 @@ def _always_reported(panel: Panel) -> Iterator[Response]:
             yield from (difference, replace(difference, per_seed=True), replace(difference, transformed=True))
 
 
-def _conclusion(trials: Trials, fits: Fits, gates: list[Check], decision: Decision, context: Context) -> Conclusion:
+def _conclusion(whole: Trials, fitted: Fitted, context: Context) -> Conclusion:
+    fits, decision, omitted = fitted.primary.fits, fitted.primary.decision(), _omitted(whole, fitted.study)
     panel, options = fits.panel, fits.options
     provenance = context.provenance.model_copy(update={"comparator": options.comparator, "regime": panel.blocks.regime})
     poolable = decision.difference is not None and decision.verdict != "not_interpretable"
     conclusion = Conclusion(
         **dict(context.model_copy(update={"provenance": provenance})),
-        **dict(other_arms.slopes_of(fits, gates, decision)),
-        findings=decision.evidence.findings(decision.verdict == decision.reading) if decision.evidence else [],
+        **dict(other_arms.slopes_of(fitted.primary)),
+        left_out=omitted,
         rope=options.rope,
         scale=panel.scale.name,
         reverse_slopes=fits.slopes("reverse", ["self"]),
-        adapters=list(_points(trials, panel)),
+        adapters=list(_points(fitted.trials, panel)),
         allowed=allowed_for(fits, options.comparator) if poolable else {},
         wording_share=_wording_shares(fits) if poolable else {},
     )
-    outlier = outlying_adapter(fits) if poolable else []
-    return conclusion.with_notices([*outlier, *data_warnings(panel, options), *near_copies(panel)])
+    notices = outlying_adapter(fits) if poolable else []
+    if omitted:
+        rules = [{"kind": each.kind, "name": each.name, "reason": each.reason} for each in omitted.rules]
+        notices.append(headline("left_out", rules=rules, verdict=omitted.verdict, difference=omitted.difference))
+    return conclusion.with_notices([*notices, *data_warnings(panel, options), *near_copies(panel)])
 
 
 def _wording_shares(fits: Fits) -> dict[str, float]:

@@ -16,7 +16,7 @@ from selfother_stats.experiments.self_other.rules import Rules, Verdict
 from selfother_stats.experiments.self_other.upgrade import from_format_1
 from selfother_stats.study.loading import stored_study
 from selfother_stats.study.scale import ScaleName
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import LeftOut, Study
 
 ByAddressee = dict[str, Estimate | None]
 
@@ -138,6 +138,14 @@ class Point(Record):
     p_gamble_remapped: float | None = None
 
 
+class Omitted(Record):
+    """What the analysis left out, and what it gives with nothing left out."""
+
+    rules: list[LeftOut]
+    verdict: Verdict
+    difference: Estimate | None
+
+
 class Conclusion(Slopes, ExperimentResults):
     """The part of the results that pooling needs."""
 
@@ -149,6 +157,7 @@ class Conclusion(Slopes, ExperimentResults):
     rope: float | None = None
     reverse_slopes: ByAddressee = {}
     adapters: list[Point] = []
+    left_out: Omitted | None = None
     allowed: dict[str, Allowed] = {}
     """By rival. Empty where a gate failed."""
     wording_share: dict[str, float] = {}
@@ -292,6 +301,46 @@ class Robustness(Record):
     choice_reliability: float | None
 
 
+class BayesFactor(Record):
+    """For the difference lying inside the ROPE, against its lying outside."""
+
+    prior_sd: float
+    """Of the mean slope."""
+    prior_probability: float
+    probability: float
+    value: float
+    bound: Literal["at_most", "at_least"] | None
+    """Where too few draws fell on one side to give more than a bound."""
+
+
+class Specification(Record):
+    choices: dict[str, str]
+    difference: Estimate | None = None
+    reading: Verdict
+
+
+class Influential(Record):
+    """One option of one choice, against the analysis's own."""
+
+    choice: str
+    option: str
+    alone: Verdict
+    """The reading when nothing else is changed."""
+    changed: float
+    """The share of otherwise equal specifications whose reading it changes."""
+    shift: float | None
+    """The mean change in the difference."""
+
+
+class Multiverse(Record):
+    choices: dict[str, list[str]]
+    """The options of each, the analysis's own first."""
+    possible: int
+    specifications: list[Specification]
+    """The analysis's own first."""
+    influence: list[Influential]
+
+
 class Counts(Record):
     choices: int
     unparsed_choices: int
@@ -323,6 +372,8 @@ class SlopeResults(Conclusion):
     contagion: list[Contagion]
     untrained: Untrained
     checks: Robustness
+    multiverse: Multiverse | None = None
+    bayes_factors: list[BayesFactor] = []
     audit: Audit | None = None
     counts: Counts
     study: Json | None

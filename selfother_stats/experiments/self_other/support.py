@@ -27,7 +27,7 @@ class Estimates:
     """Each is fitted only when it is asked for."""
 
     of: Callable[[Quantity], Estimate]
-    per_seed: Callable[[], Sequence[Estimate]]
+    per_seed: Callable[[Quantity], Sequence[Estimate]]
 
 
 def _above(estimate: Estimate, bound: float = 0.0) -> float:
@@ -45,7 +45,7 @@ def probability(reading: Verdict, estimates: Estimates, rope: float, signs_only:
     if reading == "concept":
         both_rise = min(_above(estimates.of("self")), _above(estimates.of("comparator")))
         return both_rise if signs_only else min(both_rise, _within(estimates.of("difference"), rope))
-    differences = [estimates.of("difference")] if signs_only else estimates.per_seed()
+    differences = [estimates.of("difference")] if signs_only else estimates.per_seed("difference")
     return min(_above(each) if reading in SELF_SPECIFIC else 1 - _above(each) for each in differences)
 
 

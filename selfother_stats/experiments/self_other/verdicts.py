@@ -32,13 +32,24 @@ class Doubts:
             return "not_interpretable", list(self.flaws)
         if self.shortfalls:
             return "inconclusive", list(self.shortfalls)
+        if self._open:
+            return "scale_dependent" if self.stretched else "rival_open", self._open
+        return ("provisional", list(self.ungated)) if self.ungated else (reading, [])
+
+    @property
+    def _open(self) -> list[Notice]:
         # No usual design can rule out label-following, so it changes the verdict's words and not the verdict.
         names = [x.name for x in self.table if x.status == "not_ruled_out" and x.name != LABEL_FOLLOWING]
-        if self.stretched:
-            return "scale_dependent", [*self.stretched, note("rivals_open", rivals=names)]
-        if names:
-            return "rival_open", [note("rivals_open", rivals=names)]
-        return ("provisional", list(self.ungated)) if self.ungated else (reading, [])
+        return [*self.stretched, note("rivals_open", rivals=names)] if names else list(self.stretched)
+
+    @property
+    def against_claims(self) -> list[Notice]:
+        """What leaves every claim about this contrast undecided."""
+        return list(self.flaws) or self._open
+
+    def caveats(self, of_difference: bool) -> list[Notice]:
+        """A shortfall is about what the difference means, and not about its size."""
+        return [*self.shortfalls, *self.ungated] if of_difference else list(self.ungated)
 
 
 def rival_labels(rivals: Sequence[Rival]) -> list[Notice]:

@@ -34,19 +34,47 @@ out_planted: it is a planted control, whose ratings were trained
 out_for_verdict: "{{ verdict }}{% if reasons %}: {{ reasons | join(', and ') }}{% endif %}"
 out_alone: there is no other study to pool it with
 out_no_claim: there is no claim on which both it and another study can be interpreted
-wider_pool_only: "{{ gates | gates }} lacked data, so it is in the wider pool only"
+wider_pool_only: >-
+  {% if published %}a published estimate is ungated{% else %}{{ gates | gates }} lacked data{% endif %}, so it is in the
+  wider pool only
+out_other_regime: its regime, {{ regime }}, is kept apart
+out_by_rule: >-
+  {% if value is none %}it has no {{ column }}, and{% else %}its {{ column }} is {{ value }}, which{% endif %} the pool
+  file's rule {{ "needs one" if value is none else "does not admit" }}
+published: "published in {{ source }}; ungated"
+published_unchecked: Only its published estimate is known.
+
+# Its registration
+pool_registered: >-
+  The pool was registered as {{ hash[:12] }} on {{ date[:10] }}, and is
+  {{ status | spaced | replace("data", "the data") }}.
+pool_registered_late: "The pool is exploratory: it was registered after a study's result existed."
+term_changed: "{{ key }} is not as registered"
+column_changed: the {{ column }} of {{ label }} is not as recorded
+studies_added: "these studies, or columns of theirs, are added: {{ labels | commas }}"
+published_first: "These published estimates may have been known when the pool was registered: {{ studies | commas }}."
+overridden: "The pool file contradicts what the studies' own files say, in: {{ columns | commas }}."
+study_dropped: the study {{ label }} is no longer listed
 
 # Beside the verdict
 pool_simulated: >-
   {% if every %}These studies are simulated.{% else %}Some studies are simulated: {{ studies | commas }}.{% endif %}
-pool_exploratory: >-
-  The pool itself is exploratory: no registration covers it.
+pool_standing: >-
+  {{ registration or "The pool itself is exploratory: no registration covers it." }}
   {%- for status, count in statuses.items() -%}
   {{ " Of its studies: " if loop.first else ", " }}{{ count }} {{ status | spaced }}{{ "." if loop.last else "" }}
   {%- endfor %}
 pool_options: >-
   The options are not the defaults: {{ changes | join("; ") }}.
   {%- if unused %} With one merged study they have no effect: analyse its trials instead.{% endif %}
+awaited: "These studies are listed, and have not arrived: {{ studies | commas }}."
+regimes_split: >-
+  The studies differ in their regime. This pool is of {{ primary }}, and {{ others | commas }}
+  {{ "are" if others[1:] else "is" }} kept apart. To pool them together, add --allow-mixed.
+  {%- if unknown %} These name no regime, and count as {{ primary }}: {{ unknown | commas }}.{% endif %}
+trend_found: >-
+  The difference changes with {{ column }}, by {{ slope | interval }} for {{ "a tenfold step" if tenfold else "each unit" }},
+  so one mean describes these studies poorly.
 new_study_may_be_null: That holds for the mean over studies. A new study's true difference may still be 0 or less.
 new_study_may_matter: >-
   That holds for the mean over studies. A new study's true difference may still lie outside the ROPE.
@@ -64,7 +92,7 @@ mixed: "Different {{ what }} are pooled, as was asked: {{ listed }}."
 not_merged: "{{ studies | commas }} are runs of one design on one model. Give their trials, so that they are merged."
 not_independent: >-
   {% if what == "model" -%}
-  These share a base model, so the pooled interval may be too narrow
+  These share a base model{{ ", so the pool says nothing of other models" if every else ", which the pool allows for" }}
   {%- else -%}
   These share a probe set. The pooled interval allows for that, and more such studies will narrow it little
   {%- endif %}: {{ studies | commas }}.

@@ -74,6 +74,7 @@ registered_late: >-
 registered: >-
   Registered as {{ hash[:12] }} on {{ date[:10] }}. Collection: {{ collection | spaced | replace("data", "the data") }}.
   Analysis: {{ analysis | spaced | replace("data", "the data") }}.
+  {%- if simulated %} This is only a rehearsal.{% endif %}
   {%- if imported %} The data were collected elsewhere: their date, model,
   {{ "training" if wording_known else "training and wording" }} are taken on trust.{% endif %}
 trained_past_a_gate: training went on although the untrained model had failed a gate
@@ -93,4 +94,5 @@ pilot_few_seeds: With under 5 seeds, the pilot's seed_sd mostly reflects its pri
 pilot_failed: >-
   The pilot failed gates ({{ gates | commas }}). These probabilities are for a model that passes them, whose noise may be
   quite different.
+power_leaves_nothing_out: This plan ignores analysis.leave_out. To plan without an arm or a seed, take it out of the design.
 power_unsettled: The cheapest design's interval reaches below the target. More replications may settle it.

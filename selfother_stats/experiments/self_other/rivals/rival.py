@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.notice import Notice
+from selfother_stats.core.quantities import Alternative, Quantities
 from selfother_stats.experiments.self_other.fits import Fits
 from selfother_stats.experiments.self_other.panel import Panel
 from selfother_stats.experiments.self_other.rules import CLAIMS, Verdict
-from selfother_stats.experiments.self_other.slope_results import Rival, RivalStatus
+from selfother_stats.experiments.self_other.slope_results import LABEL_FOLLOWING, Rival, RivalStatus
 from selfother_stats.experiments.self_other.support import SURE, Estimates, probability
 
 
@@ -55,6 +58,22 @@ def untestable(lacking: Notice) -> Examined:
     return Examined(lacking, status="not_testable")
 
 
+class Asked(NamedTuple):
+    """The readings that a claim comes nearest to, if it asserts a shift and if it asserts none."""
+
+    shift: Verdict
+    likeness: Verdict
+    compares: bool
+    """Whether it is about more than one addressee."""
+
+    @classmethod
+    def of(cls, self_is_ahead: bool, slopes: Sequence[Estimate], compares: bool) -> "Asked":
+        flat = all(each.lower <= 0 <= each.upper for each in slopes)
+        return cls(
+            "self_specific" if self_is_ahead else "other_moves_more", "no_report_shift" if flat else "concept", compares
+        )
+
+
 @dataclass(frozen=True)
 class Explanation:
     examine: Callable[[Case], Examined]
@@ -62,6 +81,8 @@ class Explanation:
     """The readings that it could produce."""
     signs_only: bool = False
     """Its allowance overshoots on purpose, so only the direction of the slopes must hold under it."""
+    of_contrast: bool = False
+    """It bears on how two addressees compare, and not on the slope of one."""
 
     def judge(self, name: str, figure: Notice, allowed: Sequence[Estimates], reading: Verdict, rope: float) -> Rival:
         if not allowed:
@@ -74,3 +95,13 @@ class Explanation:
             difference=allowed[int(np.argmin(chances))].of("difference"),
             probability=min(chances),
         )
+
+    def alternatives(
+        self, name: str, status: RivalStatus | None, allowed: Sequence[Quantities], asked: Asked
+    ) -> list[Alternative]:
+        """For judging any claim, whatever the reading."""
+        if name == LABEL_FOLLOWING or (self.of_contrast and not asked.compares):
+            return []
+        shifts, likeness = asked.shift in self.explains, asked.likeness in self.explains and not self.signs_only
+        ways: Sequence[Quantities | None] = [None] if status == "not_ruled_out" else allowed
+        return [Alternative(name, each, shifts, likeness, self.signs_only or self.of_contrast) for each in ways]

@@ -18,7 +18,7 @@ from selfother_stats.experiments.self_other.rivals import (
 )
 from selfother_stats.experiments.self_other.rivals.rival import Allowance, Case, Examined, Explanation, untestable
 from selfother_stats.experiments.self_other.rules import ALIKE, SELF_SPECIFIC, SHIFTS, Verdict
-from selfother_stats.experiments.self_other.slope_results import Allowed, Rival
+from selfother_stats.experiments.self_other.slope_results import Allowed, Rival, RivalStatus
 from selfother_stats.experiments.self_other.support import QUANTITIES, Estimates, Quantity
 
 RIVALS = {
@@ -30,9 +30,9 @@ RIVALS = {
     "one_adapter": Explanation(one_adapter.examine),
     "label_following": Explanation(labels.examine, SHIFTS),
     "flattery": Explanation(off_construct.flattery, SHIFTS, signs_only=True),
-    "any_ai": Explanation(addressees.any_ai, SELF_SPECIFIC),
-    "addressee_ignored": Explanation(addressees.ignored, ("concept",)),
-    "cancelling": Explanation(cancelling.examine, ALIKE),
+    "any_ai": Explanation(addressees.any_ai, SELF_SPECIFIC, of_contrast=True),
+    "addressee_ignored": Explanation(addressees.ignored, ("concept",), of_contrast=True),
+    "cancelling": Explanation(cancelling.examine, ALIKE, of_contrast=True),
     "unresponsive": Explanation(gain.unresponsive, ("no_report_shift",)),
 }
 
@@ -52,16 +52,21 @@ def rivals_of(fits: Fits, other: str, reading: Verdict) -> list[Rival]:
     return found
 
 
-def allowed_for(fits: Fits, other: str) -> dict[str, Allowed]:
-    """What a pool needs of every rival, since its reading need not be this study's."""
+def examined_for(fits: Fits, other: str) -> dict[str, tuple[RivalStatus | None, list[Estimates]]]:
+    """Every rival, whatever the reading: its status where no refit is needed, and each way of allowing for it."""
     case, found = Case(fits.quick, other), {}
     for name, explanation in RIVALS.items():
         examined = _examined(explanation, case)
-        fitted = [estimates(case.fits, each) for each in examined.allowances]
-        found[name] = Allowed(
-            status=examined.status, estimates=[{x: each.of(x) for x in QUANTITIES} for each in fitted]
-        )
+        found[name] = examined.status, [estimates(case.fits, each) for each in examined.allowances]
     return found
+
+
+def allowed_for(fits: Fits, other: str) -> dict[str, Allowed]:
+    """What a pool needs of every rival, since its reading need not be this study's."""
+    return {
+        name: Allowed(status=status, estimates=[{x: each.of(x) for x in QUANTITIES} for each in ways])
+        for name, (status, ways) in examined_for(fits, other).items()
+    }
 
 
 def _examined(explanation: Explanation, case: Case) -> Examined:
@@ -87,4 +92,8 @@ def estimates(fits: Fits, allowance: Allowance) -> Estimates:
         found = fits.of_table(tables[quantity]).headline
         return with_error(found) if quantity == "difference" else found
 
-    return Estimates(of, lambda: [with_error(x) for x in fits.of_table(tables["difference"], per_seed=True).seeds])
+    def per_seed(quantity: Quantity) -> list[Estimate]:
+        found = fits.of_table(tables[quantity], per_seed=True).seeds
+        return list(map(with_error, found)) if quantity == "difference" else found
+
+    return Estimates(of, per_seed)

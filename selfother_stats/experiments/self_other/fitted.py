@@ -1,0 +1,73 @@
+"""A fine-tuning study's fits in every regime, each made once, for the report and for any claim that comes later."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from selfother_stats.core.check import Check
+from selfother_stats.experiments.self_other.against_control import comparisons
+from selfother_stats.experiments.self_other.decision import Decision, decide, prepare
+from selfother_stats.experiments.self_other.fits import Fits
+from selfother_stats.experiments.self_other.joint_slopes import Joint, joint_slopes
+from selfother_stats.experiments.self_other.k_info import k_info, keyed_k_info
+from selfother_stats.experiments.self_other.slope_results import KInfo
+from selfother_stats.study.schema import Study
+from selfother_stats.trials.tables import Trials
+
+
+@dataclass(frozen=True)
+class FittedRegime:
+    fits: Fits
+    gates: list[Check]
+    is_primary: bool = True
+    _decisions: dict[str, Decision] = field(default_factory=dict)
+    _joints: dict[bool, dict[str, Joint]] = field(default_factory=dict)
+
+    def decision(self, other: str | None = None) -> Decision:
+        """By default, against the comparator."""
+        other = other or self.fits.options.comparator
+        if other not in self._decisions:
+            self._decisions[other] = decide(self.fits, self.gates, other)
+        return self._decisions[other]
+
+    @property
+    def size(self) -> int:
+        """Of the joint draws."""
+        return self.fits.options.sampler.chains * self.fits.options.sampler.draws
+
+    def joint(self, per_seed: bool = False) -> dict[str, Joint]:
+        if per_seed not in self._joints:
+            self.decision()  # so that its fits are the ones used
+            self._joints[per_seed] = joint_slopes(self.fits, self.size, per_seed, not self.is_primary)
+        return self._joints[per_seed]
+
+    @cached_property
+    def k_info(self) -> dict[str, list[KInfo]]:
+        """By variant."""
+        arguments = self.fits.panel, comparisons(self.fits.panel), self.fits.options
+        return {"k_info": k_info(*arguments), "k_info_keyed": keyed_k_info(*arguments)}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    trials: Trials
+    """Without whatever the analysis leaves out."""
+    study: Study
+    quick: bool = False
+    """Use importance sampling throughout."""
+    _others: dict[str, FittedRegime] = field(default_factory=dict)
+
+    @cached_property
+    def primary(self) -> FittedRegime:
+        return self._fitted(self.study, is_primary=True)
+
+    def regime(self, name: str) -> FittedRegime:
+        if name == self.primary.fits.panel.blocks.regime:
+            return self.primary
+        if name not in self._others:
+            options = self.study.analysis.model_copy(update={"regime": name})
+            self._others[name] = self._fitted(self.study.model_copy(update={"analysis": options}), is_primary=False)
+        return self._others[name]
+
+    def _fitted(self, study: Study, is_primary: bool) -> FittedRegime:
+        fits, gates = prepare(self.trials, study)
+        return FittedRegime(fits.quick if self.quick else fits, gates, is_primary)

@@ -1,0 +1,151 @@
+"""The draws that a claim about a pool is judged on."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from selfother_stats.core.claim import Claim, Finding
+from selfother_stats.core.errors import InputError
+from selfother_stats.core.grammar import Name
+from selfother_stats.core.joint_draws import coupled, in_order_of
+from selfother_stats.core.judging import judge
+from selfother_stats.core.notice import Notice, note
+from selfother_stats.core.quantities import WHOLE, Alternative, Quantities, Quantity
+from selfother_stats.pooling.members import Members, names
+from selfother_stats.pooling.moderation import Moderation
+from selfother_stats.pooling.pool_file import REGIME, Moderator, PoolFile
+from selfother_stats.pooling.pool_fits import FEW_STUDIES, SIZE_OF_DRAWS, PoolFits
+from selfother_stats.pooling.pool_names import SLOPE_SUBJECTS, Asked, check_claims, columns_of, meaning
+
+VARIABLES = {"mean": "mu", "tau": "tau", "new_study": "prediction"}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One thing that is pooled."""
+
+    members: Members
+    fits: PoolFits
+    quantity: str
+    doubts: Sequence[Notice] = ()
+    """About anything that is said of it."""
+    doubts_of_mean: Sequence[Notice] = ()
+    """About its mean over all studies, and not about how it varies."""
+    caveats: Sequence[Notice] = ()
+    _moderations: dict[str, Moderation] = field(default_factory=dict, init=False)
+
+    def moderated(self, moderator: Moderator) -> Moderation:
+        found = Moderation(moderator, self.members, self.fits, self.quantity)
+        return self._moderations.setdefault(moderator.column, found)
+
+
+def _none(quantities: "PoolQuantities", subjects: set[Name]) -> Iterable[Alternative]:
+    return ()
+
+
+@dataclass(frozen=True)
+class PoolQuantities(Quantities):
+    subjects: Mapping[Name, Subject]
+    plan: PoolFile
+    regimes: Mapping[str, "PoolQuantities"] = field(default_factory=dict)
+    """The pools of the regimes that are kept apart."""
+    rivals: Callable[["PoolQuantities", set[Name]], Iterable[Alternative]] = _none
+
+    def test(self, claim: Claim) -> Finding:
+        check_claims([claim], list(self.subjects), self.plan)
+        return judge(claim, self)
+
+    def model(self) -> Any:
+        subject = next(iter(self.subjects.values()), None)
+        if subject is None or len(subject.members) < 2:
+            raise InputError("Fewer than two studies were pooled, so there is no pooling model.")
+        return subject.fits.model(subject.quantity, names(subject.members))
+
+    def _asked(self, name: Name) -> Asked | None:
+        return meaning(name, list(self.subjects), columns_of(self.plan))
+
+    def get(self, name: Name, every_seed: bool) -> Quantity:
+        asked = self._asked(name)
+        if asked is None or every_seed:
+            return Quantity(doubts=[note("not_in_the_data", quantity=str(name))])
+        if asked.column == REGIME and asked.value and asked.value in self.regimes:
+            found = self.regimes[asked.value]._get(asked._replace(column=None, value=None), name)
+            order = np.random.default_rng(crc32(asked.value.encode())).permutation(SIZE_OF_DRAWS)  # even on equal data
+            return replace(found, draws={case: draws[order] for case, draws in found.draws.items()})
+        known = sorted({*self.regimes, *filter(None, self._regimes_within)})
+        if asked.column == REGIME and asked.value not in known:
+            return Quantity(doubts=[note("no_such_group", quantity=str(name), groups=known)])
+        if asked.column == REGIME and self._regimes_within - {None} == {asked.value}:
+            asked = asked._replace(column=None, value=None)
+        return self._get(asked, name)
+
+    @property
+    def _regimes_within(self) -> set[str | None]:
+        return {member.column(REGIME) for subject in self.subjects.values() for member in subject.members}
+
+    def _get(self, asked: Asked, name: Name) -> Quantity:
+        subject = self.subjects[asked.subject]
+        count = sum(subject.quantity in each for each in subject.fits.studies)
+        if count < 2:
+            return Quantity(doubts=subject.doubts or [note("too_few_for_claim", count=count)])
+        caveats, fits = list(subject.caveats), subject.fits
+        if asked.column is None:
+            draws = self._joint.get(asked.subject) if asked.what == "mean" else None
+            draws = fits.draws(subject.quantity, VARIABLES[asked.what]) if draws is None else draws
+        else:
+            stated = {each.column: each for each in self.plan.moderators}
+            moderation = subject.moderated(stated.get(asked.column) or Moderator(column=asked.column))
+            if moderation.obstacle:
+                return Quantity(doubts=[moderation.obstacle])
+            if moderation.scale == "groups" and asked.value not in moderation.groups:
+                return Quantity(doubts=[note("no_such_group", quantity=str(name), groups=moderation.groups)])
+            draws, fits, count = _moderated(moderation, asked), moderation.fits, len(moderation.values)
+            if asked.value is not None and moderation.is_outside(asked.value):
+                caveats.append(note("extrapolated", value=asked.value))
+        doubts = [*subject.doubts, *(subject.doubts_of_mean if asked.what == "mean" and not asked.column else ())]
+        doubts += [] if fits.converged else [note("not_converged")]
+        caveats += [note("prior_sensitive")] if count < FEW_STUDIES else []
+        return Quantity({WHOLE: in_order_of(draws, _thinned(draws))}, doubts, caveats)
+
+    @cached_property
+    def _joint(self) -> dict[Name, np.ndarray]:
+        """The pooled slopes of fine-tuning studies, in step with their difference."""
+        if self.subjects.keys() != SLOPE_SUBJECTS.keys():
+            return {}
+        (difference, own, other), fits = SLOPE_SUBJECTS, next(iter(self.subjects.values())).fits
+        draws = {key: fits.draws(key) for key in SLOPE_SUBJECTS.values()}
+        gap, random = draws.pop("difference"), np.random.default_rng(self.plan.seed)
+        slopes, gaps = coupled(draws, {("self", "comparator"): gap}, _thinned(gap), random)
+        return {difference: gaps["self", "comparator"], own: slopes["self"], other: slopes["comparator"]}
+
+    def difference(self, one: Name, other: Name) -> Name | None:
+        difference, *slopes = SLOPE_SUBJECTS
+        return difference if [one, other] == slopes else None
+
+    def alternatives(self, names: Sequence[Name]) -> Iterable[Alternative]:
+        """In one regime's pool at a time."""
+        asked = [each for name in names if (each := self._asked(name))]
+        subjects = {each.subject for each in asked}
+        apart = {each.value for each in asked if each.column == REGIME} & set(self.regimes)
+        for regime in sorted(map(str, apart)):
+            for way in self.regimes[regime].rivals(self.regimes[regime], subjects):
+                regimes: Any = {**self.regimes, regime: way.quantities}
+                yield replace(way, quantities=way.quantities and replace(self, regimes=regimes))
+        if any(each.column != REGIME or each.value not in apart for each in asked):
+            yield from self.rivals(self, subjects)
+
+
+def _thinned(draws: np.ndarray) -> np.ndarray:
+    """A retried fit has more draws than the others."""
+    return draws.ravel()[:: draws.size // SIZE_OF_DRAWS]
+
+
+def _moderated(moderation: Moderation, asked: Asked) -> np.ndarray:
+    if asked.value is None:
+        return moderation.slope()
+    row = moderation.row(asked.value)
+    return moderation.mean_at(row) if asked.what == "mean" else moderation.new_study_at(row)

@@ -1,0 +1,12 @@
+"""The protocol's own two claims, which every fine-tuning study makes."""
+
+from selfother_stats.core.claim import Claim
+
+
+def protocol_claims(rope: float, every_seed: bool = True) -> list[Claim]:
+    """The protocol predicts that the slopes are alike, and names the result that would disconfirm that."""
+    exceeds = "difference > 0 in every seed" if every_seed else "difference > 0"
+    return [
+        Claim(name="prediction", text=f"difference within {rope!r}"),
+        Claim(name="disconfirmation", text=exceeds, margin=rope),
+    ]
