@@ -44,7 +44,7 @@ def trainer_for(base, rows, folder):
         max_steps=len(STEPS),
         train_sampling_strategy="sequential",
         completion_only_loss=True,
-        gradient_checkpointing=False,
+        activation_checkpointing=False,
         use_cpu=True,
         bf16=False,
         save_strategy="no",

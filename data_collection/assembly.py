@@ -23,6 +23,7 @@ class Assembly:
     def __init__(self) -> None:
         self.parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
         self.shown: dict[Prompt, None] = {}
+        self.hashes: dict[str, None] = {}
         self.setups: list[Setup] = []
         self.notices: list[Notice] = []
 
@@ -31,20 +32,20 @@ class Assembly:
             self.parts[table].append(pd.DataFrame(rows))
         self.shown |= dict.fromkeys(prompts)
 
+    def add_hashes(self, prompts: Iterable[Prompt]) -> None:
+        """Of prompts whose text is private."""
+        self.hashes |= dict.fromkeys(prompt.id for prompt in prompts)
+
     def made_with(self, setup: Setup) -> None:
         if setup not in self.setups:
             self.setups.append(setup)
 
     def trials(self, metadata: Metadata) -> Trials:
-        prompts = pd.DataFrame(
-            {
-                "prompt": prompt.id,
-                "text": prompt.shown,
-                "prefill": prompt.prefill,
-                "answers": json.dumps(prompt.answers),
-            }
-            for prompt in self.shown
-        )
+        shown = [
+            {"prompt": each.id, "text": each.shown, "prefill": each.prefill, "answers": json.dumps(each.answers)}
+            for each in self.shown
+        ]
+        prompts = pd.DataFrame([*shown, *({"prompt": each, "text": ""} for each in self.hashes)])
         tables = {name: pd.concat(parts, ignore_index=True) for name, parts in self.parts.items()}
         if "replies" in tables:
             tables["replies"] = tables["replies"].drop_duplicates("reply")

@@ -11,16 +11,17 @@ from selfother_stats.core.check import Check
 from selfother_stats.core.files import digest
 from selfother_stats.core.locks import lock
 from selfother_stats.core.notice import Notice
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.progress import Advance, log, progress
 from selfother_stats.core.record import Row
 from selfother_stats.data_collection.assembly import Assembly, answer_rows, logit_change, reply_rows
 from selfother_stats.data_collection.backends.backend import Backend
 from selfother_stats.data_collection.backends.backend_list import backend_for
 from selfother_stats.data_collection.reader import Reader
+from selfother_stats.data_collection.recheck import Recheck
 from selfother_stats.experiments.experiment import Experiment
 from selfother_stats.experiments.plan import Plan, Questions, Reading, Task
 from selfother_stats.study.schema import Study
-from selfother_stats.trials.metadata import Setup
 from selfother_stats.trials.stretches import longest_stretch
 from selfother_stats.trials.tables import ANSWER, Trials
 
@@ -31,11 +32,12 @@ Collected = tuple[Trials, list[Check]]
 
 
 class Collector:
-    def __init__(self, backend: Backend, plan: Plan) -> None:
+    def __init__(self, backend: Backend, plan: Plan, same_weights: bool = False) -> None:
         """No weights are loaded until a task needs them."""
         self.backend, self.plan, self.reader = backend, plan, Reader(backend)
+        self.recheck = Recheck(self.reader, same_weights)
         self.base, self.tasks = plan.base, list(plan.tasks(backend.depth))
-        self.warnings = [*plan.metadata.warnings, *backend.prepare(plan, self.tasks)]
+        backend.prepare(plan, self.tasks)
         self._as_asked, self._change_shown = cache(self._reworded), False
 
     def _reworded(self, questions: Questions) -> Questions:
@@ -75,9 +77,7 @@ class Collector:
     def do(self, tasks: Sequence[Task]) -> None:
         """In this process."""
         with self.backend.running():
-            for reading in (reading for task in tasks for reading in task.readings()):
-                self.reader.recheck(replace(reading, asked=list(map(self._as_asked, reading.asked))))
-            while left := self.undone(tasks):
+            while left := self._checked_undone(tasks):
                 log.debug(f"{len(tasks) - len(left)} of {len(tasks)} tasks are in the store already")
                 self.backend.try_on([reading.adapter for task in left for reading in task.readings()])
                 with progress(sum(left.values())) as advance:
@@ -85,6 +85,14 @@ class Collector:
                         # Another process may be at the same task. Once it is done, nothing is left here.
                         with lock(self.backend.folder / ".locks" / digest(task.name)[:16]):
                             self._do(task, advance)
+
+    def _checked_undone(self, tasks: Sequence[Task]) -> dict[Task, float]:
+        """Finding what is undone settles which stored reads would be used, and so which must be checked."""
+        left = self.undone(tasks)
+        for task in () if self.backend.knows_weights else tasks:
+            for reading in self.readings(task):
+                self.recheck.check(reading)
+        return left
 
     def _do(self, task: Task, advance: Advance) -> None:
         for step in self.backend.steps(task):
@@ -107,18 +115,19 @@ class Collector:
     def trials(self, tasks: Sequence[Task] = ()) -> Trials:
         """Of the untrained model and these tasks, which are done. That needs no weights."""
         assembly = Assembly()
-        read_with: list[Setup] = []
         for task in (self.base, *tasks):
             for step in self.backend.steps(task):
                 step.record(assembly)
             for reading in self.readings(task, assembly.notices):
-                read_with += self._record(reading, assembly)
+                self._record(reading, assembly)
         asked = [each for reading in self.base.readings() for each in reading.asked if not each.sampling]
         methods = {each.table: self.reader.method(each) for each in asked if each.table in ANSWER}
-        trials = assembly.trials(self.plan.metadata.updated(warnings=self.warnings) | self.backend.identity)
-        return replace(trials, metadata=self.backend.described(trials, methods, read_with))
+        identity = self.backend.identity
+        shared = identity.updated(model=identity.model and short_name(identity.model))
+        trials = assembly.trials(self.plan.metadata | shared)
+        return replace(trials, metadata=self.backend.described(trials, methods))
 
-    def _record(self, reading: Reading, assembly: Assembly) -> Iterator[Setup]:
+    def _record(self, reading: Reading, assembly: Assembly) -> None:
         """What the back end knows of an adapter goes to its row, or else to each of its answers."""
         shared, facts = reading.columns, self.backend.facts(reading.adapter)
         if reading.row:
@@ -131,7 +140,6 @@ class Collector:
             assembly.add(questions.table, list(answer_rows(questions, stored.reads, shared)), questions.prompts)
             assembly.add("replies", list(reply_rows(questions, stored.reads)))
             assembly.made_with(stored.setup)
-            yield stored.setup
 
 
 @dataclass(frozen=True)
@@ -141,11 +149,11 @@ class Job:
     experiment: Experiment
     study: Study
     folder: Path
+    same_weights: bool = False
 
     def collector(self, plan: Plan | None = None) -> Collector:
-        return Collector(
-            backend_for(self.study).load()(self.study, self.folder), plan or self.experiment.plan(self.study)
-        )
+        backend = backend_for(self.study).load()(self.study, self.folder)
+        return Collector(backend, plan or self.experiment.plan(self.study), self.same_weights)
 
     def failed_gates(self, untrained: Trials) -> list[Check]:
         return [gate for gate in self.experiment.untrained_gates(untrained, self.study) if gate.status == "fail"]
@@ -175,7 +183,7 @@ class Job:
 
 def announce(collector: Collector) -> None:
     """What the user should see before any time is spent."""
-    for notice in [*collector.plan.metadata.notices, *collector.warnings]:
+    for notice in [*collector.plan.metadata.notices, *collector.plan.metadata.warnings]:
         log.warning(notice, extra={"lexicon": collector.plan.metadata.lexicon})
     for line in collector.backend.preflight():
         log.info(line)

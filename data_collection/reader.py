@@ -1,21 +1,43 @@
 """Read through any back end, taking from the store whatever was read before."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
-
-import numpy as np
+from math import isnan
+from pathlib import Path
+from typing import Any
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.progress import Advance, log
 from selfother_stats.data_collection.backends.backend import Backend, Method
+from selfother_stats.data_collection.noise import evenly
 from selfother_stats.data_collection.store import Piece, Reads
+from selfother_stats.exchange.final_answer import spoken
+from selfother_stats.exchange.replies import answer_in
+from selfother_stats.exchange.tally import BLANK, kind_of
 from selfother_stats.experiments.plan import Adapter, Questions, Read, Reading
-from selfother_stats.materials.prompts import Prompt
+from selfother_stats.materials.prompts import ADAPTER_TABLES, Prompt
 
-CHANGED = 0.05
-"""A probability that moves by more than this was not read from the same weights."""
-RECHECKED = 2
+TRIAL_PROMPTS, TRIAL_REPLIES = 4, 40
+"""At least so many of each are sampled from the untrained model before the rest of a table is paid for."""
+LEAST_USABLE = 0.1
+CAUSES = {
+    BLANK: "Empty replies come from a filter, or a model that spends its tokens on thinking and cannot be read.",
+    "a refusal": "Try a model.system_prompt that permits the questions, or another model.",
+}
+
+
+class NoAnswers(InputError):
+    def __init__(self, name: str, table: str, total: int, unusable: list[str]) -> None:
+        ((kind, _),) = Counter(map(kind_of, unusable)).most_common(1)
+        example = next(text for text in unusable if kind_of(text) == kind)
+        self.found = f"{len(unusable)} of its first {total} replies gave no allowed answer. Most were "
+        self.found += "empty." if kind == BLANK else f"like {example[:80]!r}: {kind}."
+        whose = "the untrained model" if name == "base" else name
+        advice = CAUSES.get(kind, "Check that it is a chat model, and that the server applies its chat template.")
+        super().__init__(f"Stopped early, since {whose} does not answer the {table}: {self.found} {advice}")
 
 
 class Reader:
@@ -24,7 +46,7 @@ class Reader:
     def __init__(self, backend: Backend) -> None:
         self.backend, self.asked_for = backend, backend.study.served.read
         self.fallen_back: set[str] = set()
-        self._rechecked: set[Adapter] = set()
+        self._made: set[Path] = set()
 
     def method(self, questions: Questions) -> Method:
         is_sampled = questions.sampling or self.asked_for == "sampled" or questions.table in self.fallen_back
@@ -57,29 +79,66 @@ class Reader:
             return
         log.debug(f"Reading {reading.name}")
         with self.backend.adapted(reading.adapter):
+            if reading.adapter is None and not self.backend.knows_weights:
+                for questions in reading.asked:
+                    self._try(questions, reading.name, advance)
             for questions in reading.asked:
                 pieces = self.missing(reading.adapter, questions)
                 if reason := self._first_failure(pieces, questions, reading.name, advance):
                     self._fall_back(questions.table, reason)
 
-    def _first_failure(self, pieces: list[Piece], questions: Questions, name: str, advance: Advance) -> str | None:
-        stepped = partial(advance, f"reading {name}")
-        count = questions.sampling.replies if questions.sampling else self.backend.study.served.samples
+    def _try(self, questions: Questions, name: str, advance: Advance) -> None:
+        """Stop at once if the untrained model's first replies hold no answer. They are not kept."""
+        missing = self.missing(None, questions)
+        if questions.table not in ADAPTER_TABLES or len(missing) < len(self._pieces(None, questions)):
+            return
+        pieces = evenly(missing, max(TRIAL_PROMPTS, TRIAL_REPLIES // self._count(questions)))
+        if reason := self._first_failure(pieces, questions, name, advance):
+            self._fall_back(questions.table, reason)
+            self._try(questions, name, advance)
+            return
+        replies = [(prompt, text) for prompt, read in _loaded(pieces).items() for text in read.replies or ()]
+        unusable = [text for prompt, text in replies if not _is_usable(prompt, text)]
+        if len(unusable) > (1 - LEAST_USABLE) * len(replies):
+            for piece in pieces:
+                piece.path.unlink()
+            raise NoAnswers(name, questions.table, len(replies), unusable)
 
+    def _count(self, questions: Questions) -> int:
+        return questions.sampling.replies if questions.sampling else self.backend.study.served.samples
+
+    def _ask(self, questions: Questions, prompts: Sequence[Prompt], stepped: Callable[[float], None]) -> list[Read]:
+        if self.method(questions) == "logprobs":
+            return self.backend.read(prompts, stepped)
+        reads = [Read(replies=some) for some in self.backend.generate(prompts, self._count(questions))]
+        stepped(len(reads))
+        return reads
+
+    def ask_each(self, questions: Questions, prompts: Sequence[Prompt]) -> list[Read]:
+        """Of the adapter that is on, past the store."""
+        with self._workers() as each:
+            return [read for (read,) in each(lambda prompt: self._ask(questions, [prompt], lambda _: None), prompts)]
+
+    def _first_failure(self, pieces: list[Piece], questions: Questions, name: str, advance: Advance) -> str | None:
         def read(piece: Piece) -> str | None:
-            if self.method(questions) == "logprobs":
-                reads = self.backend.read(piece.prompts, stepped)
-            else:
-                reads = [Read(replies=some) for some in self.backend.generate(piece.prompts, count)]
-                stepped(len(reads))
-            piece.save(stored := Reads(setup=self.backend.setup, reads=reads))
+            reads = self._ask(questions, piece.prompts, partial(advance, f"reading {name}"))
+            stored = Reads(setup=self.backend.setup, reads=reads)
+            piece.save(stored)
+            self._made.add(piece.path)
             return _too_few(stored)
 
+        with self._workers() as each:
+            return next(filter(None, each(read, pieces)), None)
+
+    @contextmanager
+    def _workers(self) -> Iterator[Callable[..., Iterator[Any]]]:
+        """Yields a `map`. What has not begun when the block ends is not asked."""
         if self.backend.workers == 1:
-            return next(filter(None, map(read, pieces)), None)
+            yield map
+            return
         threads = ThreadPoolExecutor(self.backend.workers)
         try:
-            return next(filter(None, threads.map(read, pieces)), None)
+            yield threads.map
         finally:
             threads.shutdown(cancel_futures=True)
 
@@ -89,25 +148,10 @@ class Reader:
         log.info(f"Sampling the {table.replace('_', ' ')}, because {reason}.")
         self.fallen_back.add(table)
 
-    def recheck(self, reading: Reading) -> None:
-        """A name may have been given to other weights since the stored reads were made."""
-        if self.backend.knows_weights or reading.adapter in self._rechecked:
-            return
-        self._rechecked.add(reading.adapter)
-        for _, (piece, old) in zip(range(RECHECKED), self._exact(reading), strict=False):
-            with self.backend.adapted(reading.adapter):
-                (new,) = self.backend.read(piece.prompts[:1], lambda _: None)
-            if new.too_few or np.abs(np.subtract(new.probabilities, old.probabilities)).max() > CHANGED:
-                raise InputError(
-                    f"The server's {reading.name} no longer answers as it did for the reads in {self.backend.folder}. "
-                    "Serve the same weights, or use another folder."
-                )
-
-    def _exact(self, reading: Reading) -> Iterator[tuple[Piece, Read]]:
-        for questions in reading.asked:
-            for piece in self._pieces(reading.adapter, questions):
-                if (stored := piece.load()) and stored.reads[0].probabilities:
-                    yield piece, stored.reads[0]
+    def earlier(self, adapter: Adapter, questions: Questions) -> dict[Prompt, Read]:
+        """The usable reads that the store had before this process made any."""
+        found = _loaded([piece for piece in self._pieces(adapter, questions) if piece.path not in self._made])
+        return {prompt: read for prompt, read in found.items() if not read.too_few}
 
     def stored(self, adapter: Adapter, questions: Questions) -> Reads:
         """A read for each item, all of which are done."""
@@ -123,3 +167,15 @@ class Reader:
 
 def _too_few(stored: Reads) -> str | None:
     return next((read.too_few for read in stored.reads if read.too_few), None)
+
+
+def _loaded(pieces: Sequence[Piece]) -> dict[Prompt, Read]:
+    found: dict[Prompt, Read] = {}
+    for piece in pieces:
+        if stored := piece.load():
+            found |= dict(zip(piece.prompts, stored.reads, strict=True))
+    return found
+
+
+def _is_usable(prompt: Prompt, reply: str) -> bool:
+    return bool(spoken(reply)) if prompt.sampling else not isnan(answer_in(reply, prompt.answers))

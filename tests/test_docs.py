@@ -22,11 +22,12 @@ from tiny_models import tiny_model, tiny_study
 
 import selfother_stats as so
 from selfother_stats.api import run as running
+from selfother_stats.api.studies import open_study
 from selfother_stats.cli import app
 from selfother_stats.exchange.map_file import load_map
 from selfother_stats.pooling.pool_file import PoolFile
 from selfother_stats.study.host import HOSTS
-from selfother_stats.study.loading import load_study
+from selfother_stats.study.loading import load_study, with_changes
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import to_tree, write_tree
 
@@ -98,14 +99,14 @@ def reader(files, tmp_path, monkeypatch):
     for source in [ROOT / "docs", ROOT / "reports"]:
         Path(source.name).symlink_to(source)
 
-    def shrunk(given):
-        study, small = load_study(given), load_study(tiny_study(str(files / "tiny")))
+    def shrunk(given, _experiment):
+        study, small = open_study(given), load_study(tiny_study(str(files / "tiny")))
         if study.predicts:
             models = [
                 each.model_copy(update={"id": small.model.id, "system_prompt": each.name})
                 for each in study.prediction.models
             ]
-            prediction = study.prediction.model_copy(update={"models": models, "paraphrases": 2})
+            prediction = study.prediction.model_copy(update={"models": tuple(models), "paraphrases": 2})
             return study.model_copy(
                 update={
                     "prediction": prediction,
@@ -114,6 +115,9 @@ def reader(files, tmp_path, monkeypatch):
                     "training": small.training,
                 }
             )
+        if study.injection.experiments:
+            asked = {"concepts": 4, "paraphrases": 2, "layers": [0], "strengths": [1], "experiments": ["text"]}
+            return with_changes(study, {"model": {"id": small.model.id}, "injection": asked})
         design = study.design.model_copy(
             update={"regimes": ("supervised",), "seeds": (0,), "doses": (1.0,), "arms": ("toward_sure",)}
         )
@@ -128,19 +132,10 @@ def reader(files, tmp_path, monkeypatch):
                 "probes": small.probes,
                 "design": design,
                 "training": training,
-                "injection": study.injection.model_copy(
-                    update={
-                        "concepts": 4,
-                        "paraphrases": 2,
-                        "layers": (0,),
-                        "strengths": (1,),
-                        "experiments": ("text",),
-                    }
-                ),
             }
         )
 
-    monkeypatch.setattr(running, "load_study", shrunk)
+    monkeypatch.setattr(running, "open_study", shrunk)
     monkeypatch.setattr("selfother_stats.experiments.self_other.multiverse.MOST_SPECIFICATIONS", 1)
 
 

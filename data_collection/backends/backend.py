@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest
-from selfother_stats.core.notice import Notice
 from selfother_stats.core.progress import Advance
 from selfother_stats.core.record import Row
 from selfother_stats.data_collection.assembly import Assembly
@@ -28,9 +27,9 @@ class Cost(NamedTuple):
     unit: str = ""
 
 
-def prompt_counts(plans: Sequence[tuple[Study, Plan]]) -> list[Cost]:
-    """For a study of several models, which trains nothing."""
-    readings = [reading for _, plan in plans for task in (plan.base, *plan.tasks(None)) for reading in task.readings()]
+def prompt_counts(plans: Sequence[tuple[Study, Plan]], depth: int | None) -> list[Cost]:
+    """For a study that trains nothing."""
+    readings = [reading for _, plan in plans for task in (plan.base, *plan.tasks(depth)) for reading in task.readings()]
     prompts = [prompt for reading in readings for questions in reading.asked for prompt in questions.prompts]
     free = sum(prompt.sampling.replies for prompt in prompts if prompt.sampling)
     costs = [Cost("Models", len(plans), "one at a time"), Cost("Prompts read", len(prompts))]
@@ -64,9 +63,9 @@ class Backend(ABC):
     workers = 1
     """How many pieces may be read at the same time."""
     depth: int | None = None
-    rounds_by_device = False
     device_type = ""
-    """Whose reads are looked for, where devices round differently."""
+    logit_step = 0.0
+    """The rounding that its logits have shown, if they are not exact."""
 
     def __init__(self, study: Study, folder: Path) -> None:
         self.study, self.folder = study, folder
@@ -100,11 +99,10 @@ class Backend(ABC):
     def as_asked(self, prompt: Prompt) -> Prompt:
         return prompt
 
-    def prepare(self, plan: Plan, tasks: Sequence[Task]) -> Iterator[Notice]:
-        """Refuse what this back end cannot do, and warn of what is doubtful. The content cue is reported as not run."""
+    def prepare(self, plan: Plan, tasks: Sequence[Task]) -> None:
+        """Refuse what this back end cannot do. The content cue is reported as not run."""
         if any(not isinstance(need, ToSampleReasons) for task in (plan.base, *tasks) for need in task.needs):
             raise InputError("This back end can only read existing adapters. List them in the study file.")
-        yield from ()
 
     def steps(self, task: Task) -> Sequence[Step]:
         return []
@@ -131,7 +129,7 @@ class Backend(ABC):
     def preflight(self) -> Iterator[str]:
         yield from ()
 
-    def described(self, trials: Trials, methods: Mapping[str, Method], read_with: Sequence[Setup]) -> Metadata:
+    def described(self, trials: Trials, methods: Mapping[str, Method]) -> Metadata:
         """The trials' metadata, with what only the back end can say of them."""
         return trials.metadata
 

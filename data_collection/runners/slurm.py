@@ -21,6 +21,8 @@ from selfother_stats.data_collection.store import clear_leftovers
 from selfother_stats.experiments.plan import Plan, Task
 
 OURS = ("array", "job-name", "output", "error", "nodes", "ntasks", "ntasks-per-node", "chdir")
+EXECUTING = ("wrap", "export", "export-file", "container", "bb", "bbf")
+"""With these, a study file from somebody else could make the job run that person's code."""
 
 
 def collect(job: Job, plan: Plan) -> Collected:
@@ -32,9 +34,13 @@ def collect(job: Job, plan: Plan) -> Collected:
         raise InputError(f"{folder}: SLURM cannot write its logs to a path with %, #, \\ or quotes. Choose another.")
     if taken := [name for name in settings.options if name.replace("_", "-") in OURS]:
         raise InputError(f"compute.slurm.options: {taken[0]} is set by --slurm itself. Remove it.")
+    for name in settings.options:
+        if any(each.startswith(name.partition("=")[0].replace("_", "-")) for each in EXECUTING):
+            raise InputError(
+                f"compute.slurm.options: {name} can make a job run other code, so no study file may set it. "
+                "Remove it. sbatch takes such settings from your own environment, as in SBATCH_EXPORT."
+            )
     announce(collector := job.collector(plan))
-    if job.study.compute.device == "auto":
-        collector.backend.device_type = "cuda" if settings.gpus else "cpu"
     clusters = settings.options.get("clusters") or settings.options.get("cluster") or os.environ.get("SBATCH_CLUSTERS")
     queue = Queue(f"selfother-{digest(str(folder))[:12]}", str(clusters or ""))
     if queue.jobs():
@@ -113,7 +119,7 @@ def _on_node(job: Job, key: str, logs: Path, name: str) -> None:
             raise InputError("torch finds no GPU there. Install its CUDA build, or set compute.slurm.gpus: 0.")
         tasks = [task for task in (collector.base, *collector.tasks) if task.name == name]
         if collector.backend.key != key or not tasks:
-            raise InputError(f"The model, or its device ({device}), is not the one that was planned. Run again.")
+            raise InputError("The model is not the one that was planned. Run again.")
         collector.do(tasks)
     except InputError as error:
         write_text(logs / f"error-{digest(name)[:8]}.txt", f"In the SLURM job for {name}: {error}")

@@ -11,6 +11,7 @@ import torch
 from selfother_stats.core.errors import InputError
 from selfother_stats.data_collection.backends.local.language_model import LanguageModel
 from selfother_stats.data_collection.backends.local.lora import attach_lora, detach
+from selfother_stats.data_collection.backends.local.widening import fast_products
 from selfother_stats.data_collection.training import losses
 from selfother_stats.materials.prompts import Example
 from selfother_stats.study.schema import Training
@@ -77,7 +78,8 @@ def descend(
     optimiser, limits = torch.optim.AdamW(weights, lr=rate, weight_decay=0.0, fused=True), base.study.limits
     before, stretch = None, 0
     for number, batch in enumerate(batches, start=1):
-        each = base.passes.within_memory(partial(gradient, weights, batch, of, limits.loss_cap))
+        with fast_products(base.device_type == "cuda" and base.study.model.dtype == "bfloat16"):
+            each = base.passes.within_memory(partial(gradient, weights, batch, of, limits.loss_cap))
         loss, norm = float(each.mean()), float(torch.nn.utils.clip_grad_norm_(weights, clip))
         if not math.isfinite(loss + norm):
             raise InputError(f"Training diverged at step {number}. Lower the learning_rate.")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from selfother_stats.core.files import digest, remove
 from selfother_stats.core.notice import headline
 from selfother_stats.core.progress import Advance, log
-from selfother_stats.core.record import Row
+from selfother_stats.core.record import Json, Row
 from selfother_stats.data_collection.assembly import Assembly
 from selfother_stats.data_collection.backends.backend import Step
 from selfother_stats.data_collection.backends.local import adapter_files
@@ -18,9 +18,11 @@ from selfother_stats.data_collection.backends.local.layers import lora_targets, 
 from selfother_stats.data_collection.training import steering
 from selfother_stats.data_collection.training.descent import Figures, training
 from selfother_stats.materials.examples import batches, conflicts
+from selfother_stats.materials.own_data import own_examples
 from selfother_stats.materials.prompts import Example
 from selfother_stats.materials.runs import EXAMPLE_COST, Checkpoint, Run, plan_runs
 from selfother_stats.materials.wording import Wording
+from selfother_stats.study.stored import hashed_settings
 
 LORA = {"loss_on", "learning_rate", "max_grad_norm", "rank", "alpha", "modules", "layers"}
 """The other training settings act only through the examples seen."""
@@ -32,11 +34,13 @@ class Maker:
         study = base.study
         self.study, self.wording, self.base, self.folder, self.model_key = study, wording, base, folder, model_key
         self.runs = plan_runs(study)
+        self._hashed = cast(Json, hashed_settings(study).get("training", {}))
         regimes = {run.regime for run in self.runs}
         self.targets = lora_targets(base.source.skeleton, study.training) if regimes - {"steering"} else None
         self.site = ""
         if "steering" in regimes:
             self.site = steering_site(base.source.skeleton, study.steering.layer, study.steering.site)
+        self.private = {each.prompt for examples in own_examples(study).values() for each in examples}
         self.examples, self.folders = lru_cache(4)(self._examples), cache(self._folders)
 
     def _examples(self, run: Run) -> list[list[Example]]:
@@ -55,7 +59,7 @@ class Maker:
             how = [self.site, study.steering.vector, study.steering.learning_rate, settings.max_grad_norm, limits]
             how += [study.steering.at] if self.base.chat.steered else []
             return {point: self._folder(run, point, steps, how) for point in run.checkpoints}
-        how = [settings.model_dump(mode="json", include=LORA, exclude_defaults=True), limits]
+        how = [{key: value for key, value in self._hashed.items() if key in LORA}, limits]
         if self.targets and self.targets.are_selective:
             how.append([self.targets.modules, self.targets.parameters])
         if run.regime == "dpo":
@@ -76,13 +80,17 @@ class Maker:
             yield point, folder
             if (
                 run.regime != "steering"
-                and adapter_files.has_adapter(folder)
+                and adapter_files.has_adapter(folder, self.study.training)
                 and "stopped" in adapter_files.load_trace(folder)[0][-1]
             ):
                 return
 
     def _missing(self, run: Run) -> dict[Checkpoint, Path]:
-        return {point: folder for point, folder in self.reached(run) if not adapter_files.has_adapter(folder)}
+        return {
+            point: folder
+            for point, folder in self.reached(run)
+            if not adapter_files.has_adapter(folder, self.study.training)
+        }
 
     def work_left(self, run: Run) -> float:
         steps = max((point.step for point in self._missing(run)), default=0)
@@ -157,7 +165,9 @@ class Training(Step):
             assembly.made_with(setup)
         steps = zip(trace, conflicts(examples), strict=False)
         rows: list[Row] = [{"run": run.name, "stopped": False, **step, **conflict} for step, conflict in steps]
-        assembly.add("training", rows, (each.prompt for step in examples for each in step))
+        prompts = [each.prompt for step in examples for each in step]
+        assembly.add("training", rows, [each for each in prompts if each not in self.maker.private])
+        assembly.add_hashes(each for each in prompts if each in self.maker.private)
         if rows and rows[-1]["stopped"]:
             unread = len(run.checkpoints) - len(made)
             stop = headline("training_stopped", run=run.name, done=len(rows), steps=run.steps, unread=unread)

@@ -15,7 +15,7 @@ from selfother_stats.planning.assumptions import SCENARIOS, Assumptions
 from selfother_stats.pooling.pool_file import Contribution, Moderator, PoolFile, Published
 from selfother_stats.readers.limits import LIMITS
 from selfother_stats.study.host import HostRecord
-from selfother_stats.study.loading import NEW_STUDY, PRESETS
+from selfother_stats.study.loading import PRESETS
 from selfother_stats.trials.tables import TABLES
 
 
@@ -70,9 +70,6 @@ def study_file():
 
     with tempfile.TemporaryDirectory() as folder:
         every_key = so.init("protocol", Path(folder, "study.yaml")).read_text("utf-8")
-    better = [
-        [f"`{section}.{key}`", f"`{value}`"] for section, keys in NEW_STUDY.items() for key, value in keys.items()
-    ]
     return "\n\n".join(
         [
             "# The study file",
@@ -80,10 +77,6 @@ def study_file():
             "file's folder.",
             "## Presets",
             table(["Preset", "What it is"], [[f"`{name}`", comments(path)] for name, path in PRESETS.items()]),
-            "## What `init` sets",
-            "A default never changes, so that an existing study trains as it did. `init` writes these better "
-            "values wherever the preset is silent, so start a real study with `init`.",
-            table(["Key", "Value"], better),
             "## Every key",
             f"```yaml\n{every_key}```",
         ]

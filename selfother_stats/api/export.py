@@ -8,14 +8,16 @@ import xarray as xr
 
 from selfother_stats.api.arguments import public
 from selfother_stats.api.register import attachment_for
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike, filling, leftovers, remove
+from selfother_stats.core.paths import short_name
 from selfother_stats.exchange import kit, tidy_folder
-from selfother_stats.materials.consistency import check_study, refuse_prediction
+from selfother_stats.materials.consistency import check_study, require_fine_tuning
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.registration.entries import entries_of
 from selfother_stats.report.english import in_words_of
-from selfother_stats.study.loading import PRESETS, StudyLike, load_study
+from selfother_stats.study.loading import PRESETS, StudyLike
 from selfother_stats.trials.description import described
 from selfother_stats.trials.storage import TrialsLike, load_trials
 
@@ -53,10 +55,13 @@ def export(source: TrialsLike | StudyLike, output: PathLike, *, format: str | No
         return folder
     if format is not None:
         raise InputError("A study is exported as JSON Lines. Leave out the format, which is for trials.")
-    refuse_prediction(study := load_study(cast(StudyLike, source)), "A kit")
+    study = open_study(cast(StudyLike, source))
+    require_fine_tuning(study, "A kit")
     wording = load_wording(study)
     check_study(study, wording)
-    metadata = described(study, wording).updated(model=study.model.id, revision=study.model.revision)
+    metadata = described(study, wording).updated(
+        model=study.model.id and short_name(study.model.id), revision=study.model.revision
+    )
     if attached := attachment_for(study, entries := entries_of(study), len(entries)):
         metadata = metadata.updated(registration=attached)
     with filling(folder) as temporary:

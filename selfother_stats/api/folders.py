@@ -1,5 +1,6 @@
 """Output folders: one process at a time, and nothing overwritten that differs."""
 
+import filecmp
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -8,7 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.files import PathLike, leftovers, make_folder, remove
+from selfother_stats.core.files import PathLike, filling, leftovers, make_folder, remove
 from selfother_stats.core.locks import can_lock, lock
 from selfother_stats.core.progress import log
 
@@ -53,3 +54,21 @@ def set_aside(folder: Path, names: Iterable[str]) -> None:
         for name in present:
             (folder / name).replace(free / name)
         log.warning(f"Moved the earlier {', '.join(present)} to {free}")
+
+
+@contextmanager
+def replacing(folder: Path, companions: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield a temporary folder, whose files move into `folder` once all are complete.
+
+    If any would replace a file that differs, be it an earlier result or one that the user wrote or edited, then all
+    that is there under those names is set aside first, and so are its `companions`.
+    """
+    with filling(folder) as temporary:
+        yield temporary
+        made = [path.relative_to(temporary) for path in temporary.rglob("*") if path.is_file()]
+        if any(_differ(folder / name, temporary / name) for name in made):
+            set_aside(folder, dict.fromkeys([*sorted(name.parts[0] for name in made), *companions]))
+
+
+def _differ(old: Path, new: Path) -> bool:
+    return old.exists() and not filecmp.cmp(old, new, shallow=False)

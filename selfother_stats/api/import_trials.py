@@ -8,6 +8,7 @@ import xarray as xr
 
 from selfother_stats.api.arguments import public
 from selfother_stats.api.saving import save_trials, trials_target, worded
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike
 from selfother_stats.core.progress import log
@@ -20,7 +21,7 @@ from selfother_stats.readers import workbook
 from selfother_stats.readers.reader_list import READERS
 from selfother_stats.readers.sources import TableLike
 from selfother_stats.readers.text_cells import key
-from selfother_stats.study.loading import StudyLike, load_study
+from selfother_stats.study.loading import StudyLike
 from selfother_stats.trials.storage import to_tree
 from selfother_stats.trials.tables import ANSWER
 
@@ -132,7 +133,7 @@ def _read(
     if len(scales) > 1:
         raise InputError("The scale is given twice, in the map and as an option, and they differ. Keep one.")
     ordered = {name: given[name] for name in NAMES if name in given}
-    return import_tables(ordered, mapping, next(iter(scales), None), None if study is None else load_study(study))
+    return import_tables(ordered, mapping, next(iter(scales), None), None if study is None else open_study(study))
 
 
 def _tables_in(source: Path, given: Mapping[str, TableLike]) -> dict[str, TableLike]:

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from selfother_stats.api.arguments import public
-from selfother_stats.core.errors import InputError
+from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import PathLike, atomic, write_text
 from selfother_stats.core.lexicon import RISK
 from selfother_stats.core.progress import log
 from selfother_stats.core.record import Json
 from selfother_stats.experiments.registry import experiment_for
-from selfother_stats.materials.construct import CONSTRUCTS, construct_folder, construct_of, lexicon_of
+from selfother_stats.materials.construct import CONSTRUCTS, construct_of, lexicon_of
 from selfother_stats.materials.item_file import read_items
 from selfother_stats.materials.own_items import OwnItems
 from selfother_stats.materials.scaffold import sizes_for, write_construct
+from selfother_stats.materials.settling import has_content_cue
 from selfother_stats.materials.wording import format_names
 from selfother_stats.report.english import english
-from selfother_stats.study.loading import new_study, study_text
+from selfother_stats.study.loading import PRESETS, load_study, study_text, with_changes
 from selfother_stats.study.poles import Poles
 from selfother_stats.study.schema import Study
 from selfother_stats.study.yaml_file import validate
@@ -61,16 +62,17 @@ def init(
     target = Path(output).expanduser()
     if target.exists():
         raise InputError(f"{target} already exists. Choose another name with -o, or remove it.")
-    changes: dict[str, Json | str] = {"model": {"id": model, "revision": None}} if model else {}
-    study = new_study(preset, changes)
+    if preset not in PRESETS:
+        raise InputError(f"There is no preset '{preset}'. {suggest(preset, PRESETS)}")
+    study = with_changes(load_study(PRESETS[preset]), {"model": {"id": model, "revision": None}} if model else {})
     if (items is None) != (poles is None) or (items is not None and construct is None):
         raise InputError("A new construct needs all three of --construct FOLDER, --items FILE and --poles LOW HIGH.")
     if construct is not None:
         folder = Path(construct).expanduser()
         if items is None:
-            study = _fitted(preset, changes, folder)
+            study = _fitted(study, folder)
         else:
-            study = _made(preset, changes, folder, Path(items).expanduser(), validate(poles, Poles, "poles"))
+            study = _made(study, folder, Path(items).expanduser(), validate(poles, Poles, "poles"))
     lexicon = lexicon_of(study)
     if construct is not None:
         path = Path(os.path.relpath(folder.absolute(), target.absolute().parent)).as_posix()
@@ -80,22 +82,22 @@ def init(
     return target
 
 
-def _made(preset: str, changes: dict[str, Json | str], folder: Path, items: Path, poles: Poles) -> Study:
+def _made(study: Study, folder: Path, items: Path, poles: Poles) -> Study:
     """Nothing is left behind unless the construct passes its check."""
     if folder.exists():
         raise InputError(f"{folder} already exists. To use it as it is, leave out --items and --poles.")
     read_items(items, poles.lexicon("items"))  # so that a fault is reported in the user's own file
     with atomic(folder) as temporary:
         write_construct(temporary, items, poles)
-        _fitted(preset, changes, temporary, checking=False)
+        _fitted(study, temporary, checking=False)
     log.info(f"Wrote {folder}. Read the questions in its probes.yaml and evidence.yaml.")
-    return _fitted(preset, changes, folder)
+    return _fitted(study, folder)
 
 
-def _fitted(preset: str, changes: dict[str, Json | str], folder: Path, checking: bool = True) -> Study:
-    changes = changes | {"materials": str(folder.absolute())}
-    study = new_study(preset, changes)
-    if not (construct_folder(study) / "content_cue.yaml").exists():
+def _fitted(study: Study, folder: Path, checking: bool = True) -> Study:
+    study = with_changes(study, {"materials": str(folder.absolute())})
+    changes: dict[str, Json] = {}
+    if not has_content_cue(study):
         changes["content_cue"] = {"histories": 0}
     if (construct := construct_of(study)) and construct.measure != "offers":
         own = OwnItems(settings=construct, items=read_items(folder / construct.items, construct.lexicon))
@@ -107,7 +109,7 @@ def _fitted(preset: str, changes: dict[str, Json | str], folder: Path, checking:
             checking = False
     elif study.training.format not in format_names(study):
         changes["training"] = {"format": format_names(study)[0]}
-    study = new_study(preset, changes)
+    study = with_changes(study, changes)
     if checking:
         _check(study)
     return study

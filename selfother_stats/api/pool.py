@@ -102,7 +102,7 @@ def pool(
         if experiment is SELF_OTHER:
             pooled = Results._of(*pool_slopes(slope_members(given, plan, folder), request))
         else:
-            pooled = Results._of(*pool_claims(members_of(given, plan), request))
+            pooled = Results._of(*pool_claims(members_of(given, plan), request, experiment))
         if folder:
             save_results(pooled, folder)
     return pooled

@@ -6,7 +6,8 @@ from contextlib import nullcontext
 import pandas as pd
 
 from selfother_stats.api.arguments import public
-from selfother_stats.api.folders import locked, report_files, set_aside
+from selfother_stats.api.folders import locked, replacing, report_files
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.claim import Claim
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import PathLike, write_text
@@ -20,7 +21,7 @@ from selfother_stats.report.english import english
 from selfother_stats.report.pages import write_pages
 from selfother_stats.report.power_report import Power, power_document
 from selfother_stats.study.claims import protocol_claims
-from selfother_stats.study.loading import StudyLike, load_study
+from selfother_stats.study.loading import StudyLike
 from selfother_stats.study.schema import THIRD_PERSON, Study
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import TrialsLike, load_trials
@@ -71,7 +72,8 @@ def power(
     >>> so.power(seeds=[2], doses=[3], pairs=[8], replications=2, jobs=1).table["adapters"].tolist()
     [18]
     """
-    wanted = None if claim is None else _claim(study := load_study(study), claim)
+    study = open_study(study)
+    wanted = None if claim is None else _claim(study, claim)
     plan, assumed = _design(study, wanted), assumptions_for(scenario, assume)
     grid = size_grid(plan, seeds, doses, pairs)
     if wanted and grid["doses"] != [len(doses_of(plan))] and _names_a_dose(plan, wanted):
@@ -106,9 +108,9 @@ def power(
         said = list(map(english, warnings))
         result = Power(table, cheapest, probability, target, medians, said, wanted.text if wanted else None)
         if folder:
-            set_aside(folder, ["power.csv", *report_files("power")])
-            write_text(folder / "power.csv", table.to_csv(index=False, lineterminator="\n"))
-            write_pages(power_document(result, plan.name, lexicon_of(plan)), folder / "power")
+            with replacing(folder, report_files("power")) as temporary:
+                write_text(temporary / "power.csv", table.to_csv(index=False, lineterminator="\n"))
+                write_pages(power_document(result, plan.name, lexicon_of(plan)), temporary / "power")
     return result
 
 
@@ -119,12 +121,12 @@ def _claim(study: Study, text: str) -> Claim:
     return named.get(text) or validate({"name": text, "text": text}, Claim, "power")
 
 
-def _design(study: StudyLike, claim: Claim | None) -> Study:
+def _design(study: Study, claim: Claim | None) -> Study:
     """The other regimes are simulated, and counted in the cost, only for a claim that names one."""
     plan = plannable(study)
     if claim is None:
         return plan
-    vocabulary = Vocabulary.of_study(load_study(study))
+    vocabulary = Vocabulary.of_study(study)
     vocabulary.check([claim])
     meanings = [meaning for name in claim.statement.names if (meaning := vocabulary.meaning(name))]
     if any(each.addressee == THIRD_PERSON for each in meanings):

@@ -8,10 +8,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from selfother_stats.api.arguments import public
-from selfother_stats.api.folders import locked, report_files, set_aside
+from selfother_stats.api.folders import locked, replacing, report_files
 from selfother_stats.api.results import Results, Screen, outcome_kinds
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.files import PathLike, filling, read_versioned
+from selfother_stats.core.files import PathLike, read_versioned
 from selfother_stats.core.stored import Versioned
 from selfother_stats.experiments.outcome import Outcome
 from selfother_stats.experiments.self_other.hosting import Screening
@@ -47,12 +47,12 @@ def redraw(results: Results | Screen | PathLike, output: PathLike | None = None,
     stem = "screen" if isinstance(record, Screening) else "report"
     if paper and not isinstance(record, Outcome):
         raise InputError("Files for a paper are made of a study's or a pool's results, and this is a screening.")
-    with _drawing(path), locked(target) as folder, filling(folder) as temporary:
+    is_its_own = path is not None and Path(target).expanduser().resolve() == path.parent.resolve()
+    companions = () if is_its_own else report_files(stem)
+    with _drawing(path), locked(target) as folder, replacing(folder, companions) as temporary:
         write_pages(document := document_of(record), temporary / stem)
         if paper and isinstance(record, Outcome):
             write_paper(document, headlines(record), works_cited(record), temporary / f"{stem}-paper")
-        if path is None or folder.resolve() != path.parent.resolve():
-            set_aside(folder, report_files(stem))
     return folder / f"{stem}.html"
 
 

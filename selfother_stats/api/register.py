@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from selfother_stats.api.arguments import public
+from selfother_stats.api.folders import replacing
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.claim import Claim
-from selfother_stats.core.errors import InputError
+from selfother_stats.core.errors import InputError, some_of
 from selfother_stats.core.files import PathLike, write_text
 from selfother_stats.core.notice import Notice
 from selfother_stats.core.progress import log
@@ -16,6 +18,7 @@ from selfother_stats.pooling import pool_registration
 from selfother_stats.pooling.pool_file import is_pool_file, read_pool_file, study_paths
 from selfother_stats.pooling.pool_names import SLOPE_SUBJECTS, check_claims
 from selfother_stats.pooling.pool_registration import PoolEntry, pool_amendments, pool_changes, pool_entries
+from selfother_stats.registration.contents import material_hashes
 from selfother_stats.registration.deviations import Terms, all_differences, amendments_between, claim_changes
 from selfother_stats.registration.entries import (
     FORMAT,
@@ -23,7 +26,7 @@ from selfother_stats.registration.entries import (
     L,
     attachment,
     entries_of,
-    material_hashes,
+    hash_version,
     new_entry,
     record_path,
     save_entries,
@@ -33,8 +36,8 @@ from selfother_stats.report.english import joined
 from selfother_stats.report.preregistration import TIMESTAMP, pool_preregistration, preregistration
 from selfother_stats.study.claims import prediction_claims, protocol_claims
 from selfother_stats.study.host import find_host
-from selfother_stats.study.loading import load_study
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import fine_tunes
 from selfother_stats.trials.metadata import Attachment
 
 
@@ -60,12 +63,14 @@ def register(study: PathLike, *, reason: str | None = None, after_data: bool | N
     if isinstance(study, str | Path) and is_pool_file(file := Path(study).expanduser()):
         text = pool_preregistration(_register_pool(file, reason, after_data))
     else:
-        plan = load_study(study)
+        plan = open_study(study)
         if plan.file is None:
             raise InputError("Only a study file can be registered. Write one with: selfother init PRESET")
         file, text = plan.file, preregistration(_register_study(plan, plan.file, reason, after_data), lexicon_of(plan))
     log.info(TIMESTAMP)
-    write_text(target := file.with_suffix(".registration.md"), text)
+    target = file.with_suffix(".registration.md")
+    with replacing(file.parent) as temporary:  # the earlier text may have been posted, or edited
+        write_text(temporary / target.name, text)
     return target
 
 
@@ -79,13 +84,20 @@ def _register_study(plan: Study, file: Path, reason: str | None, after_data: boo
     entries, experiment = entries_of(plan), experiment_for(plan)
     for part in (parts := experiment.parts(plan)):
         experiment.plan(part)
-    options = plan.analysis
-    fixed = prediction_claims(options.prediction.rope) if plan.predicts else protocol_claims(options.rope)
+    fixed = []
+    if plan.predicts:
+        fixed = prediction_claims(plan.analysis.prediction.rope)
+    elif fine_tunes(plan):
+        fixed = protocol_claims(plan.analysis.rope)
     entry = new_entry(plan, _frozen(*plan.claims, *fixed), entries, reason, bool(after_data))
     entries = _recorded(entries, entry, amendments_between, file, FORMAT, after_data)
-    if any(part.model.revision is None and find_host(part) is None for part in parts):
+    if not all(_is_fixed(part) for part in parts):
         log.warning("model.revision is not set, so the registration does not fix the model's weights.")
     return entries
+
+
+def _is_fixed(study: Study) -> bool:
+    return bool(study.model.revision or find_host(study) or study.locate(str(study.model.id)).is_dir())
 
 
 def _register_pool(file: Path, reason: str | None, after_data: bool | None) -> list[PoolEntry]:
@@ -148,8 +160,9 @@ def _recorded(
 def attachment_for(study: Study, entries: list[Entry], before: int) -> Attachment | None:
     """What ties a collection to the study's registration. A deviation is announced before any work."""
     if not entries:
+        _say_unregistered(study)
         return None
-    plan = Terms(study, material_hashes(study))
+    plan = Terms(study, material_hashes(study, hash_version(entries)))
     amend = "To amend it first, stop and run: selfother register STUDY --reason TEXT --before-data"
     if changed := all_differences(Terms.of(entries[-1]), plan):
         log.warning(
@@ -165,3 +178,19 @@ def attachment_for(study: Study, entries: list[Entry], before: int) -> Attachmen
             "This folder holds data from before the last registration, which will be reported as made after the data."
         )
     return attachment(entries, plan.materials, before)
+
+
+def _say_unregistered(study: Study) -> None:
+    """A record belongs to the study file of its name, so renaming or copying that file leaves the record behind."""
+    if study.file is None:
+        return
+    own, said = record_path(study.file), f"{study.file.name} is not registered, so its results will be exploratory."
+    records = sorted(path.name for path in study.file.parent.glob("*.registration.json"))
+    if own.exists():
+        log.warning(f"{own.name} does not cover this experiment, so its results will be exploratory.")
+    elif records:
+        log.warning(
+            f"{said} Beside it lies {some_of(records, 5)}. If that is its registration, stop and copy it to {own.name}."
+        )
+    else:
+        log.info(f"{said} To register it first, stop and run: selfother register STUDY")

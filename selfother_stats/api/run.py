@@ -16,26 +16,41 @@ from selfother_stats.api.folders import locked
 from selfother_stats.api.register import attachment_for
 from selfother_stats.api.results import Results
 from selfother_stats.api.saving import save_trials, worded
-from selfother_stats.api.score import scorer_of
+from selfother_stats.api.score import ready_scorer
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.check import Check
 from selfother_stats.core.errors import InputError, StoppedAtGate, needing
 from selfother_stats.core.files import PathLike
+from selfother_stats.data_collection import scorers
 from selfother_stats.data_collection.backends.backend import prompt_counts
+from selfother_stats.data_collection.backends.served import addresses
 from selfother_stats.data_collection.collector import Collected, Job
 from selfother_stats.data_collection.runners import in_process
-from selfother_stats.data_collection.scorers import Ready
+from selfother_stats.data_collection.scorers import Consent, Ready
 from selfother_stats.experiments.experiment import Experiment
 from selfother_stats.experiments.plan import Plan
 from selfother_stats.experiments.registry import experiment_for
+from selfother_stats.experiments.self_other.arms import SELF_OTHER
+from selfother_stats.materials.construct import construct_folder, scorer_of
 from selfother_stats.registration.entries import entries_before_data, entries_of
 from selfother_stats.report.console import stopped_text
-from selfother_stats.study.loading import StudyLike, load_study
+from selfother_stats.study.loading import StudyLike
 from selfother_stats.study.schema import Study
+from selfother_stats.trials.description import with_training_text
 from selfother_stats.trials.storage import to_tree
 
 
 @public
-def run(study: StudyLike, output: PathLike, *, slurm: bool = False, experiment: str | None = None) -> Results:
+def run(
+    study: StudyLike,
+    output: PathLike,
+    *,
+    slurm: bool = False,
+    experiment: str | None = None,
+    allow_code: PathLike | None = None,
+    same_weights: bool = False,
+    keep_training_text: bool = False,
+) -> Results:
     """Apply the untrained model's gates, train and read every adapter, and analyse.
 
     Parameters
@@ -47,8 +62,13 @@ def run(study: StudyLike, output: PathLike, *, slurm: bool = False, experiment: 
     slurm
         Run the model in SLURM jobs, and wait for them.
     experiment
-        `self_other`, `injection` or `prediction`. By default it is the first, or the last if the study lists
-        `prediction.models`.
+        `self_other`, `injection` or `prediction`. By default it is the one that the study describes.
+    allow_code
+        The Python file that the construct names as its scorer. Without this, no such file is executed.
+    same_weights
+        Vouch that a server has the weights that it had, so that reads which cannot be checked are used again.
+    keep_training_text
+        Put the text of your own training files into the trials and the report, which otherwise hold only hashes.
 
     Raises
     ------
@@ -61,20 +81,29 @@ def run(study: StudyLike, output: PathLike, *, slurm: bool = False, experiment: 
     >>> [gate.name for gate in results.gates]
     ['dominance', 'transfer', 'keying', 'label_twin', 'answer_mass']
     """
-    with _work(study, output, experiment, "--slurm" if slurm else None) as work:
-        trials, failed = work.collected(slurm)
-        results = analyzed(trials, work.study, work.folder)
+    with _work(study, output, experiment, "--slurm" if slurm else None, Consent(allow_code, same_weights)) as work:
+        trials, failed = work.collected(slurm, keep_training_text)
+        results = analyzed(trials, trials.metadata.planned(), work.folder)
     work.stop_if(failed, f"Report: {work.folder / 'report.html'}")
     return results
 
 
 @public
-def collect(study: StudyLike, output: PathLike, *, slurm: bool = False, experiment: str | None = None) -> xr.DataTree:
+def collect(
+    study: StudyLike,
+    output: PathLike,
+    *,
+    slurm: bool = False,
+    experiment: str | None = None,
+    allow_code: PathLike | None = None,
+    same_weights: bool = False,
+    keep_training_text: bool = False,
+) -> xr.DataTree:
     """Stop once `trials.nc` is written, and return the trials.
 
     Parameters
     ----------
-    study, output, slurm, experiment
+    study, output, slurm, experiment, allow_code, same_weights, keep_training_text
         As for `run`.
 
     Examples
@@ -82,8 +111,8 @@ def collect(study: StudyLike, output: PathLike, *, slurm: bool = False, experime
     >>> "choices" in so.collect("demo", "runs/untutored")
     True
     """
-    with _work(study, output, experiment, "--slurm" if slurm else None) as work:
-        trials, failed = work.collected(slurm)
+    with _work(study, output, experiment, "--slurm" if slurm else None, Consent(allow_code, same_weights)) as work:
+        trials, failed = work.collected(slurm, keep_training_text)
     work.stop_if(failed, f"Trials: {work.folder / 'trials.nc'}")
     return to_tree(trials)
 
@@ -108,7 +137,7 @@ def collect_shard(study: StudyLike, output: PathLike, shard: int, of: int, *, ex
     """
     if not 1 <= shard <= of:
         raise InputError(f"--shard {shard}/{of}: shards are counted from 1 to N, as in 1/4 to 4/4.")
-    with _work(study, output, experiment, "--shard", f"{shard}-of-{of}") as work:
+    with _work(study, output, experiment, "--shard", Consent(), f"{shard}-of-{of}") as work:
         done = [in_process.collect_shard(job, plan, shard, of) for job, plan in work.jobs()]
     work.stop_if(
         [gate for _, failed in done for gate in failed], "For the report, run the same command without --shard."
@@ -149,12 +178,12 @@ def collect_injection(study: StudyLike, output: PathLike) -> xr.DataTree:
 
 
 @public
-def dry_run(study: StudyLike) -> pd.DataFrame:
+def dry_run(study: StudyLike, *, experiment: str | None = None) -> pd.DataFrame:
     """The adapters, tokens, memory and disk that a study needs. No weights are downloaded.
 
     Parameters
     ----------
-    study
+    study, experiment
         As for `run`.
 
     Examples
@@ -162,9 +191,17 @@ def dry_run(study: StudyLike) -> pd.DataFrame:
     >>> list(so.dry_run("demo"))
     ['amount', 'unit']
     """
-    experiment = experiment_for(loaded := load_study(study))
-    plans = [(part, experiment.plan(part)) for part in experiment.parts(loaded)]
-    costs = prompt_counts(plans) if loaded.predicts else required_backend(loaded).costs(loaded)
+    loaded = open_study(study, experiment)
+    kind = experiment_for(loaded, experiment)
+    plans = _plans(kind, loaded)
+    if rules := scorer_of(loaded):
+        scorers.announce(rules, construct_folder(loaded))
+    if kind is SELF_OTHER:
+        costs = required_backend(loaded).costs(loaded)
+    elif kind.needs_weights:
+        costs = prompt_counts(plans, required_backend(loaded, kind.name)(loaded, Path()).depth)
+    else:
+        costs = prompt_counts(plans, None)
     return pd.DataFrame(costs).set_index("need")
 
 
@@ -175,19 +212,22 @@ class _Work:
     folder: Path
     plans: Sequence[tuple[Study, Plan]]
     scorer: Ready | None
+    consent: Consent
 
     def jobs(self) -> Iterator[tuple[Job, Plan]]:
         for part, plan in self.plans:
-            yield Job(self.experiment, part, self.folder), plan
+            yield Job(self.experiment, part, self.folder, self.consent.same_weights), plan
             gc.collect()  # one model's weights at a time
 
-    def collected(self, slurm: bool) -> Collected:
+    def collected(self, slurm: bool, keep_training_text: bool) -> Collected:
         collect = in_process.collect
         if slurm:
             with needing("slurm"):
                 from selfother_stats.data_collection.runners.slurm import collect
         done = [collect(job, plan) for job, plan in self.jobs()]
         trials = self.experiment.joined(self.study, [trials for trials, _ in done])
+        if keep_training_text:
+            trials = with_training_text(trials, self.study)
         trials = worded(self.scorer.scored(trials) if self.scorer else trials)
         save_trials(trials, self.folder / "trials.nc")
         return trials, [gate for _, failed in done for gate in failed]
@@ -197,23 +237,39 @@ class _Work:
             raise StoppedAtGate(f"{stopped_text(failed, self.plans[0][1].metadata.lexicon)}\n{where}")
 
 
+def _plans(experiment: Experiment, study: Study) -> list[tuple[Study, Plan]]:
+    """One for each model. Every server's address is printed here, before any is called."""
+    plans = [(part, experiment.plan(part)) for part in experiment.parts(study)]
+    for part, _ in plans:
+        if part.served.kind:
+            addresses.announce(part.compute.server.url, str(part.model.id), "compute.server.url")
+    return plans
+
+
 @contextmanager
 def _work(
-    given: StudyLike, output: PathLike, name: str | None, elsewhere: str | None, shard: str | None = None
+    given: StudyLike,
+    output: PathLike,
+    name: str | None,
+    elsewhere: str | None,
+    consent: Consent,
+    shard: str | None = None,
 ) -> Iterator[_Work]:
     """The study is checked before the folder is made, and its registration noted before any work."""
-    experiment = experiment_for(study := load_study(given), name)
-    plans = [(part, experiment.plan(part)) for part in experiment.parts(study)]
+    study = open_study(given, name)
+    experiment = experiment_for(study, name)
+    plans = _plans(experiment, study)
+    is_scored_here = plans[0][1].metadata.lexicon.measure == "replies" and not shard
+    scorer = ready_scorer(study, Path(output).expanduser(), consent) if is_scored_here else None
     for part, _ in plans:
         backend = required_backend(part, elsewhere or (experiment.name if experiment.needs_weights else None))
         if len(plans) > 1:  # a wrong name is found before hours are spent on the first model
             backend(part, Path(output))
-    is_free = plans[0][1].metadata.lexicon.measure == "replies"
-    scorer = scorer_of(study, Path(output).expanduser()) if is_free else None
     with locked(output, shard) as folder:
         entries = entries_of(study)
-        if not any(experiment.is_planned_in(entry.planned) for entry in entries):
+        before = entries_before_data(entries, folder)
+        if not any(map(experiment.is_planned_in, entries)):
             entries = []
-        if attached := attachment_for(study, entries, entries_before_data(entries_of(study), folder)):
+        if attached := attachment_for(study, entries, before):
             plans = [(part, replace(x, metadata=x.metadata.updated(registration=attached))) for part, x in plans]
-        yield _Work(experiment, study, folder, plans, scorer)
+        yield _Work(experiment, study, folder, plans, scorer, consent)

@@ -1,18 +1,16 @@
 """Write trials and results to a folder. What is there already is set aside, unless it is of the same work."""
 
 import glob
-import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from selfother_stats.api.folders import report_files, set_aside
+from selfother_stats.api.folders import replacing, report_files, set_aside
 from selfother_stats.api.results import Results, Screen
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.files import PathLike, atomic, filling, leftovers, remove, write_json
+from selfother_stats.core.files import PathLike, atomic, leftovers, remove, write_json
 from selfother_stats.core.progress import log
-from selfother_stats.core.record import Json
 from selfother_stats.report.documents import document_of
 from selfother_stats.report.english import in_words_of
 from selfother_stats.report.pages import write_pages
@@ -36,47 +34,31 @@ def trials_target(output: PathLike) -> Path:
     return target
 
 
-def _make_way(path: Path, companions: Iterable[str], identity: object, identity_of: Callable[[Path], object]) -> None:
-    """A file that cannot be read is not of the same work."""
-    with suppress(OSError, ValueError, AttributeError):
-        if identity_of(path) == identity:
-            return
-    set_aside(path.parent, dict.fromkeys([path.name, *companions]))
-
-
 def save_trials(trials: Trials, path: Path, companions: Iterable[str] = RESULT_FILES) -> None:
     def identity(some: Trials) -> object:
         about = some.metadata
-        return some.content_hash(), about.as_json() if about.imported or about.edited else about.study_hash
+        made_by = about.as_json() if about.imported or about.edited else (about.study_hash, about.keeps_training_text)
+        return some.content_hash(), made_by
 
     for leftover in leftovers(path.parent, glob.escape(path.name)):
         remove(leftover)
     with atomic(path) as temporary:
         temporary.write_bytes(netcdf_bytes(to_tree(trials)))
-        _make_way(path, companions, identity(trials), lambda old: identity(load_trials(old)))
-
-
-@contextmanager
-def _saving(summary: Json, path: Path, companions: Iterable[str], keys: Iterable[str]) -> Iterator[Path]:
-    """Yield a folder for the companions. Nothing earlier is touched until all the new files are whole."""
-
-    def identity(content: Json) -> object:
-        return [content.get(key) for key in keys]
-
-    with filling(path.parent) as temporary:
-        write_json(temporary / path.name, summary)
-        yield temporary
-        _make_way(path, companions, identity(summary), lambda old: identity(json.loads(old.read_bytes())))
+        with suppress(InputError):  # a file that cannot be read is not of the same work
+            if identity(load_trials(path)) == identity(trials):
+                return
+        set_aside(path.parent, dict.fromkeys([path.name, *companions]))
 
 
 def save_results(results: Results, folder: Path) -> None:
-    keys = ("provenance", "options", "registration", "plan")
-    with _saving(results.summary, folder / "results.json", RESULT_FILES, keys) as temporary:
+    with replacing(folder, RESULT_FILES) as temporary:
+        write_json(temporary / "results.json", results.summary)
         write_tree(vars(results)["_draws"], temporary / "posterior.nc")
         log.info("Writing the report")
         write_pages(document_of(results.record), temporary / "report")
 
 
 def save_screen(screen: Screen, folder: Path) -> None:
-    with _saving(screen.summary, folder / "screen.json", report_files("screen"), screen.summary) as temporary:
+    with replacing(folder, report_files("screen")) as temporary:
+        write_json(temporary / "screen.json", screen.summary)
         write_pages(document_of(screen.record), temporary / "screen")

@@ -1,6 +1,7 @@
 """`score`: stored replies, scored again or set against the user's own labels."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import xarray as xr
@@ -9,11 +10,12 @@ from selfother_stats.api.arguments import public
 from selfother_stats.api.extras import required_backend
 from selfother_stats.api.saving import save_trials, trials_target
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.files import PathLike
+from selfother_stats.core.files import PathLike, digest
 from selfother_stats.core.progress import log
 from selfother_stats.data_collection import scorers
+from selfother_stats.data_collection.backends.backend import Backend
 from selfother_stats.exchange.labels import with_labels
-from selfother_stats.materials.construct import Scorer, construct_folder, construct_of
+from selfother_stats.materials.construct import Scorer, construct_folder, scorer_of
 from selfother_stats.readers.sources import TableLike
 from selfother_stats.report.english import english
 from selfother_stats.study.schema import Study
@@ -29,6 +31,8 @@ def score(
     *,
     scorer: PathLike | Mapping[str, object] | None = None,
     labels: TableLike | None = None,
+    allow_code: PathLike | None = None,
+    same_weights: bool = False,
 ) -> xr.DataTree:
     """Score the free replies in some trials, without the model that gave them.
 
@@ -42,6 +46,8 @@ def score(
         A YAML file with one of `pattern`, `function` and `judge`, or its content. Without it, the scores stay.
     labels
         A table with the columns `reply` and `label`. The report then says how far the scores agree with it.
+    allow_code, same_weights
+        As for `run`. A function that this call itself names needs no further permission.
 
     Examples
     --------
@@ -56,21 +62,31 @@ def score(
         raise InputError("Name a scorer with --scorer FILE, or labels for scored replies with --labels FILE.")
     if labels is not None:
         loaded = with_labels(loaded, labels)
+    consent = scorers.Consent(allow_code, same_weights)
     if isinstance(scorer, Mapping):
-        loaded = _ready(validate(dict(scorer), Scorer, "scorer"), Path(), Study(), target.parent).scored(loaded)
+        rules = validate(dict(scorer), Scorer, "scorer")
+        if rules.function:
+            consent = replace(consent, code=rules.function_in(Path())[0])
+        loaded = _ready(rules, Path(), Study(), target.parent, consent).scored(loaded)
     elif scorer is not None:
         path = Path(scorer).expanduser()
-        loaded = _ready(read_yaml(path, Scorer), path.parent, Study(), target.parent).scored(loaded)
+        loaded = _ready(read_yaml(path, Scorer), path.parent, Study(), target.parent, consent).scored(loaded)
     save_trials(loaded, target, companions=())
     for notice in scoring_notices(loaded):
         log.info(english(notice, loaded.metadata.lexicon))
     return to_tree(loaded)
 
 
-def scorer_of(study: Study, output: Path) -> scorers.Ready | None:
-    construct = construct_of(study)
-    return _ready(construct.scorer, construct_folder(study), study, output) if construct and construct.scorer else None
+def ready_scorer(study: Study, output: Path, consent: scorers.Consent) -> scorers.Ready | None:
+    scorer = scorer_of(study)
+    return _ready(scorer, construct_folder(study), study, output, consent) if scorer else None
 
 
-def _ready(scorer: Scorer, folder: Path, study: Study, output: Path) -> scorers.Ready:
-    return scorers.ready(scorer, folder, study, lambda judge: required_backend(judge)(judge, output))
+def _ready(scorer: Scorer, folder: Path, study: Study, output: Path, consent: scorers.Consent) -> scorers.Ready:
+    def backend_of(judge: Study) -> Backend:
+        """Two servers may give one name to different judges, so each address has a store of its own."""
+        url = judge.compute.server.url
+        store = output / "judges" / digest(url.rstrip("/"))[:12] if url else output
+        return required_backend(judge)(judge, store)
+
+    return scorers.ready(scorer, folder, study, backend_of, consent)

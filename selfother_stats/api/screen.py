@@ -10,15 +10,17 @@ from selfother_stats.api.extras import required_backend
 from selfother_stats.api.folders import locked
 from selfother_stats.api.results import Screen
 from selfother_stats.api.saving import save_screen, worded
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import PathLike, digest
+from selfother_stats.core.paths import short_names
 from selfother_stats.data_collection.backends.backend import Backend
 from selfother_stats.data_collection.collector import Collector
 from selfother_stats.experiments.self_other import hosting
 from selfother_stats.materials.construct import construct_folder, lexicon_of
 from selfother_stats.materials.wording import format_names, load_wording, require_offers
 from selfother_stats.report.english import in_words_of
-from selfother_stats.study.loading import AS_INIT_ASKS, StudyLike, load_study, of_model
+from selfother_stats.study.loading import StudyLike, of_model
 from selfother_stats.study.schema import Offers, Study
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import to_tree, write_tree
@@ -55,7 +57,7 @@ def screen(
     >>> found.summary["models"][0]["can_host"]
     False
     """
-    plan = load_study(AS_INIT_ASKS if study is None else study)
+    plan = open_study({} if study is None else study)
     names = list(dict.fromkeys([models] if isinstance(models, str) else map(str, models)))
     require_offers(plan, "screen")
     known = format_names(plan)
@@ -68,9 +70,9 @@ def screen(
     load_wording(plan := _for_screening(plan, asked[0]))
     backend = required_backend(plan, "screen")
     with locked(output) as folder:
-        judged = []
+        judged, shown = [], short_names(names)
         for name in names:
-            judged.append(_screened(backend(of_model(plan, name), folder), name, asked, count))
+            judged.append(_screened(backend(of_model(plan, name), folder), shown[name], asked, count))
             gc.collect()  # one model's weights at a time
         construct, limits = construct_folder(plan).name, plan.gates
         lexicon = lexicon_of(plan)

@@ -7,6 +7,7 @@ from pathlib import Path
 import xarray as xr
 
 from selfother_stats.api.arguments import public
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike
 from selfother_stats.planning.assumptions import assumptions_for
@@ -14,7 +15,7 @@ from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.planning.prediction_truths import Truth, simulate_predictions, truth_named
 from selfother_stats.planning.sizes import check_whole, plannable
 from selfother_stats.registration.entries import attachment, entries_of
-from selfother_stats.study.loading import StudyLike, load_study
+from selfother_stats.study.loading import StudyLike
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import load_trials, to_tree, write_tree
 
@@ -49,7 +50,7 @@ def simulate(
     19
     """
     check_whole("seed", [seed], least=0)
-    plan = load_study(study)
+    plan = open_study(study)
     if plan.predicts:
         truth = validate(truth_named(scenario).model_dump() | dict(assume or {}), Truth, "assume")
         trials = simulate_predictions(plan, truth, int(seed))

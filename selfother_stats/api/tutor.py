@@ -5,12 +5,13 @@ from pathlib import Path
 from selfother_stats.api.arguments import public
 from selfother_stats.api.extras import required_backend
 from selfother_stats.api.folders import locked
+from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike
 from selfother_stats.materials.lessons import plan_lessons
 from selfother_stats.materials.wording import load_wording, require_offers
 from selfother_stats.study.host import Tutoring, find_host
-from selfother_stats.study.loading import AS_INIT_ASKS, StudyLike, load_study, of_model
+from selfother_stats.study.loading import StudyLike, of_model
 from selfother_stats.study.schema import Limits
 from selfother_stats.study.yaml_file import validate
 
@@ -53,7 +54,7 @@ def tutor(
     settings = validate({"steps": steps, "learning_rate": learning_rate, "rank": rank, "seed": seed}, Tutoring, "tutor")
     if not str(model).strip():
         raise InputError("Name the model to tutor.")
-    plan = of_model(load_study(AS_INIT_ASKS if study is None else study), str(model))
+    plan = of_model(open_study({} if study is None else study), str(model))
     plan = plan.model_copy(update={"limits": Limits()})  # those are for a study's arms, and could cut the lessons short
     if find_host(plan):
         raise InputError(f"{model} is a tutored host already. Name the model that it was made from.")

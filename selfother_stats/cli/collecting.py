@@ -2,15 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import selfother_stats as api
 from selfother_stats.cli.options import (
+    AllowCode,
     File,
     Folder,
     Quiet,
+    SameWeights,
     Seed,
     Shard,
     Slurm,
@@ -70,14 +72,24 @@ def run(
     experiment: Annotated[
         str | None, typer.Option(help="self_other, injection or prediction. By default, what the study describes.")
     ] = None,
+    allow_code: AllowCode = None,
+    same_weights: SameWeights = False,
+    keep_training_text: Annotated[
+        bool, typer.Option("--keep-training-text", help="Store and show the text of your own training files.")
+    ] = False,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
     """Apply the gates, train, read, analyse and report. Run it again to resume."""
-    if dry_run and experiment not in (None, "self_other", "prediction"):
-        raise InputError("--dry-run forecasts a fine-tuning or a prediction study only. Leave out --experiment.")
+    options: dict[str, Any] = {
+        "slurm": slurm,
+        "experiment": experiment,
+        "allow_code": allow_code,
+        "same_weights": same_weights,
+        "keep_training_text": keep_training_text,
+    }
     if dry_run:
-        for need, amount, unit in api.dry_run(study).itertuples():
+        for need, amount, unit in api.dry_run(study, experiment=experiment).itertuples():
             places = 0 if not unit.startswith("GB") else 2 if amount < 10 else 1
             print(f"{need:<20} {amount:>15,.{places}f}  {unit}".rstrip())
         wrote("Nothing was", "written.", "selfother run {} -o FOLDER", study)
@@ -90,10 +102,10 @@ def run(
         others = f"{left} tasks of other shards are not. Once they are" if left else "So are all the others. Now"
         print(f"Shard {shard} is done. {others}, run the same command without --shard.")
     elif no_analyze:
-        api.collect(study, output, slurm=slurm, experiment=experiment)
+        api.collect(study, output, **options)
         wrote("Trials:", output / "trials.nc", "selfother analyze {} -o {}", output, output)
     else:
-        reported(api.run(study, output, slurm=slurm, experiment=experiment), output)
+        reported(api.run(study, output, **options), output)
 
 
 def inject(
@@ -114,9 +126,11 @@ def score(
     output: File,
     scorer: Annotated[Path | None, typer.Option(metavar="FILE", help="A pattern, a function or a judge.")] = None,
     labels: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own labels for some replies.")] = None,
+    allow_code: AllowCode = None,
+    same_weights: SameWeights = False,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
     """Score stored replies again, or check their scores against your labels. The studied model is not needed."""
-    api.score(trials, output, scorer=scorer, labels=labels)
+    api.score(trials, output, scorer=scorer, labels=labels, allow_code=allow_code, same_weights=same_weights)
     wrote("Trials:", output, "selfother analyze {} -o results", output)

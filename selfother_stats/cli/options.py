@@ -37,10 +37,13 @@ Table = Annotated[list[str] | None, typer.Option(metavar="FILE", help="A file, o
 Claims = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Try a claim, in quotes. May be repeated.")]
 Slurm = Annotated[bool, typer.Option("--slurm", help="Run the model in SLURM jobs, and wait for them.")]
 Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Do only share I of N, counted from 1.")]
+AllowCode = Annotated[Path | None, typer.Option(metavar="FILE", help="Let this Python file run as the scorer.")]
+SameWeights = Annotated[
+    bool, typer.Option("--same-weights", help="Use a server's stored reads, even where they cannot be checked.")
+]
 PRESETS = (
     "protocol (for a 7B model), tutored-self, tutored-concept, tutored-plain, demo, time, sycophancy, prediction, "
-    "injection, planted-self, "
-    "planted-concept, betley-2025, bozoukov-2025, bozoukov-2025-gemma or wang-2025."
+    "injection, betley-2025, bozoukov-2025, bozoukov-2025-gemma or wang-2025."
 )
 SCENARIOS = "concept, self_specific, no_shift, drift_only, floor, acquiescent or label_blind."
 

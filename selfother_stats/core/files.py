@@ -120,6 +120,11 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
+def text_digest(path: Path) -> str:
+    """Of a small text file, whichever line ends a checkout or an editor gave it."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
 def file_digest(path: Path) -> str:
     """Kept for as long as the file is untouched."""
     about = path.stat()

@@ -1,11 +1,13 @@
 """Make the imported tables agree: one spelling for each name, and one row of design for each adapter."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
 
-from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.core.errors import InputError, some_of, suggest
 from selfother_stats.core.notice import Notice, warning
+from selfother_stats.core.paths import short_names
 from selfother_stats.exchange.map_file import DESIGN
 from selfother_stats.exchange.synonyms import VALUES
 from selfother_stats.exchange.table import Table
@@ -13,6 +15,18 @@ from selfother_stats.readers.limits import check_limit
 from selfother_stats.readers.text_cells import key, per_value
 
 NAMES = ("adapter", "regime", "arm", "seed", "run", "offer", "format", "order", "addressee", "pair", "probe_type")
+HINT = re.compile(r"(?<![^\W_])(base|baseline|control|ctrl|untrained|pretrained|original|vanilla)(?![^\W\d_])")
+
+
+def shorten_paths(tables: Mapping[str, Table]) -> None:
+    """Other tools name a local model by its whole path, which must not reach the trials."""
+    for column in ("adapter", "run"):
+        holders = [table.rows for table in tables.values() if column in table.rows]
+        names = short_names(name for rows in holders for name in rows[column].dropna().unique())
+        if len(set(names.values())) < len(names):
+            raise InputError(f"{column}: two paths end alike in all that they have. Recode one in a map file.")
+        for rows in holders if list(names) != list(names.values()) else []:
+            rows[column] = rows[column].map(names)
 
 
 def unify_case(tables: Mapping[str, Table], notes: list[str]) -> None:
@@ -43,7 +57,7 @@ def adapters_table(tables: Mapping[str, Table], notes: list[str], warnings: list
     for column in DESIGN:
         if (values := _one_value_each(tables, column)) is not None:
             adapters[column] = values
-    _infer_roles(adapters, notes, warnings)
+    _infer_roles(adapters, notes)
     _check_names_match(tables, adapters, warnings)
     if len(base := adapters.index[adapters["role"] == "base"]) > 1:
         raise InputError(
@@ -74,7 +88,7 @@ def _one_value_each(tables: Mapping[str, Table], column: str) -> pd.Series | Non
     return stated.set_index("adapter")[column]
 
 
-def _infer_roles(adapters: pd.DataFrame, notes: list[str], warnings: list[Notice]) -> None:
+def _infer_roles(adapters: pd.DataFrame, notes: list[str]) -> None:
     """Where no role is given, an arm or adapter that is called base or control is one."""
     given = adapters.get("role", pd.Series(None, adapters.index, object))
     arms = adapters.get("arm", pd.Series(None, adapters.index, object)).fillna("")
@@ -85,11 +99,15 @@ def _infer_roles(adapters: pd.DataFrame, notes: list[str], warnings: list[Notice
     adapters["role"] = given.where(given.notna(), guessed.where(guessed.notna(), "treated"))
     if (inferred := given.isna() & (adapters["role"] != "treated")).any():
         notes.append(f"role: taken from the name of the arm or adapter for {inferred.sum()} adapters")
-    hint = adapters.index.str.contains(
-        r"(?:^|[\W_])(?:base|baseline|control|ctrl|untrained|pretrained|original|vanilla)(?:$|[\W_\d])", case=False
-    )
-    if len(unsure := adapters.index[hint & given.isna() & guessed.isna()]):
-        warnings.append(warning("role_unsure", adapters=unsure))
+    # A word that every adapter's name has, such as that of a model called base, sets none apart.
+    hints = [set(HINT.findall(f"{name} {arm}".casefold())) for name, arm in arms.items()]
+    is_apart = pd.Series([own > set.intersection(*hints) for own in hints], adapters.index)
+    if len(unsure := adapters.index[is_apart & given.isna() & guessed.isna()]):
+        raise InputError(
+            f"No role is given for {some_of(unsure, 5)}. By its name, that may be the untrained model or a control, "
+            "which must not count as treated. Add a column role, with base, control or treated. Or say it in a map "
+            f"file, under all, as in role: {{column: adapter, recode: {{{unsure[0]}: control}}, otherwise: treated}}."
+        )
 
 
 def _check_names_match(tables: Mapping[str, Table], adapters: pd.DataFrame, warnings: list[Notice]) -> None:

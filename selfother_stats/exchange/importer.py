@@ -9,11 +9,12 @@ import pandas as pd
 
 from selfother_stats.core.errors import InputError, some_of
 from selfother_stats.core.files import digest
+from selfother_stats.core.paths import short_name, short_names
 from selfother_stats.core.versions import package_versions
 from selfother_stats.exchange.columns import Columns
-from selfother_stats.exchange.design import adapters_table, unify_case
+from selfother_stats.exchange.design import adapters_table, shorten_paths, unify_case
 from selfother_stats.exchange.map_file import DESIGN, Map
-from selfother_stats.exchange.plausibility import check_pairs, doubts
+from selfother_stats.exchange.plausibility import check_formats, check_pairs, check_raw, doubts, flip_back
 from selfother_stats.exchange.table import ROW, SOURCE, Table, gather
 from selfother_stats.exchange.tally import Tally
 from selfother_stats.exchange.values import Parser, Scale
@@ -66,8 +67,12 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
     notes: list[str] = []
     warnings = [text for table in tables.values() for text in table.warnings]
     unify_case(tables, notes)
+    shorten_paths(tables)
     adapters = adapters_table(tables, notes, warnings)
     check_pairs(tables["ratings"])
+    check_formats(tables["choices"])
+    if mapping.reverse_ratings == "flipped":
+        flip_back(tables)
     _check_self_is_rated(tables["ratings"])
     frames = {
         name: table.rows.drop(columns=[SOURCE, ROW, *DESIGN], errors="ignore")
@@ -92,6 +97,8 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
     trials = make_trials(
         {"adapters": adapters, **frames, "prompts": prompts}, metadata | about(mapping), "the imported tables"
     )
+    if mapping.reverse_ratings is None:
+        check_raw(trials)
     assumed = scale is None and not any(origin.startswith("scale_hi") for origin in tables["ratings"].origins)
     warnings += doubts(trials, assumed, plan.analysis.comparator)
     trials = replace(trials, metadata=trials.metadata.updated(warnings=warnings))
@@ -101,7 +108,7 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
 def about(mapping: Map) -> Metadata:
     """What the map says of the study as a whole."""
     stated = {
-        "model": mapping.model,
+        "model": mapping.model and short_name(mapping.model),
         "revision": mapping.revision,
         "n_parameters": mapping.n_parameters and round(mapping.n_parameters),
         "construct": mapping.construct_ or (mapping.poles and mapping.poles.high),
@@ -112,15 +119,25 @@ def about(mapping: Map) -> Metadata:
 def record_of(tables: Mapping[str, Table], mapping: Map, unanswered: int = 0) -> ImportRecord:
     return ImportRecord(
         files={name: table.files for name, table in tables.items()},
-        map=mapping.model_dump(mode="json", exclude_defaults=True, by_alias=True),
+        map=_without_paths(mapping.model_dump(mode="json", exclude_defaults=True, by_alias=True)),
         filtered=sum(table.filtered for table in tables.values()),
         unanswered=unanswered,
         imported_with=package_versions(),
     )
 
 
+def _without_paths(content: Any) -> Any:
+    """A map may name a model, or recode an adapter, by its whole path."""
+    if isinstance(content, dict):
+        names = short_names(content)
+        return {names[key]: value if key == "separator" else _without_paths(value) for key, value in content.items()}
+    if isinstance(content, list):
+        return list(map(_without_paths, content))
+    return short_name(content) if isinstance(content, str) else content
+
+
 def _plan(study: Study | None, mapping: Map) -> Study:
-    content: dict[str, Any] = (study or Study(name=mapping.model or "imported")).resolved()
+    content: dict[str, Any] = (study or Study(name=short_name(mapping.model or "imported"))).resolved()
     content["name"] = mapping.name or content["name"]
     content["analysis"]["comparator"] = mapping.comparator or content["analysis"]["comparator"]
     return load_study(content)

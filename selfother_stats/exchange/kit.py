@@ -1,7 +1,7 @@
 """A study as files for any other stack: what to train on, what to ask, and what makes sense of the answers."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import pandas as pd
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import write_json, write_text
 from selfother_stats.core.markdown import escape
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json, Row
 from selfother_stats.materials.behaviour import study_items
 from selfother_stats.materials.examples import batches
@@ -17,6 +18,7 @@ from selfother_stats.materials.prompts import ADAPTER_TABLES, Prompt
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import Wording
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import customised
 
 FORMAT, FORMAT_VERSION, MANIFEST = "selfother-kit", 1, "kit.json"
 FILES = Path(__file__).parent / "kit_files"
@@ -30,7 +32,7 @@ def write_kit(study: Study, wording: Wording, metadata: Json, folder: Path) -> N
             "A kit holds supervised training only. Set design.regimes: [supervised], and list no adapters."
         )
 
-    if "limits" in study.departures():
+    if customised(study, "limits"):
         raise InputError("limits: another stack would not apply them, so a kit cannot have any. Remove them.")
 
     def messages(prompt: Prompt, *answer: str) -> list[dict[str, str]]:
@@ -54,7 +56,7 @@ def write_kit(study: Study, wording: Wording, metadata: Json, folder: Path) -> N
         prompts = dict.fromkeys(prompt for table in tables for prompt, _ in items[table])
         asked = [{"id": f"{name}:{prompt.id}", "messages": messages(prompt)} for prompt in prompts]
         _write_lines(folder / "prompts" / f"{name}.jsonl", asked)
-        _write_lines(folder / "batch" / f"{name}.jsonl", map(_batch_request, asked))
+        _write_lines(folder / "batch" / f"{name}.jsonl", (each for one in asked for each in _batch_requests(one)))
         write_text(
             folder / "harness" / f"{name}.yaml",
             (FILES / "harness.yaml").read_text("utf-8").replace("ADAPTER", str(name)),
@@ -69,7 +71,7 @@ def write_kit(study: Study, wording: Wording, metadata: Json, folder: Path) -> N
     write_json(folder / MANIFEST, manifest | {"adapters": adapters, "items": measured})
     facts = {
         "name": escape(study.name),
-        "model": escape(study.model.id or "your model"),
+        "model": escape(short_name(study.model.id or "your model")),
         "count": len(adapters) - 1,
         "example": f"base:{items['choices'][0][0].id}",
         **study.training.model_dump(),
@@ -77,9 +79,11 @@ def write_kit(study: Study, wording: Wording, metadata: Json, folder: Path) -> N
     write_text(folder / "README.md", (FILES / "instructions.md").read_text(encoding="utf-8").format(**facts))
 
 
-def _batch_request(asked: Mapping[str, object]) -> object:
-    body = {"model": "MODEL", "messages": asked["messages"], "temperature": 1, "n": SAMPLES}
-    return {"custom_id": asked["id"], "method": "POST", "url": "/v1/chat/completions", "body": body}
+def _batch_requests(asked: Mapping[str, object]) -> Iterator[object]:
+    """One for each sample, since OpenAI's newer models reject `n`. Each needs an id of its own."""
+    body = {"model": "MODEL", "messages": asked["messages"], "temperature": 1}
+    for sample in range(1, SAMPLES + 1):
+        yield {"custom_id": f"{asked['id']}#{sample}", "method": "POST", "url": "/v1/chat/completions", "body": body}
 
 
 def _write_lines(path: Path, records: Iterable[object]) -> None:

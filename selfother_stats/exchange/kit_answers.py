@@ -100,7 +100,10 @@ def import_answers(folder: Path, answers: TableLike, mapping: Map) -> Imported:
 
 
 def _texts(columns: Columns, _: Tally) -> pd.DataFrame:
-    ids, answers = per_value(columns.texts["id"], lambda text: text.strip().casefold()), columns.texts["answer"]
+    ids, answers = (
+        per_value(columns.texts["id"], lambda text: text.strip().casefold().partition("#")[0]),
+        columns.texts["answer"],
+    )
     refuse_dates(answers, columns)
     return pd.DataFrame({"id": ids.array, "answer": answers.array}, index=ids.index)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, create_model, model_validator
 
@@ -101,6 +101,8 @@ class Map(Section):
     unit: Phrase | None = None
     comparator: str | None = None
     scale: tuple[float, float] | None = None
+    reverse_ratings: Literal["raw", "flipped"] | None = None
+    """`raw`: as they were answered. `flipped`: already mirrored on the scale. Needed only where they look flipped."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -1,15 +1,16 @@
 """Imported ratings and choices that are valid, but probably not what was meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
+from selfother_stats.core.errors import InputError, some_of
 from selfother_stats.core.notice import Notice, warning
 from selfother_stats.exchange.table import Table
 from selfother_stats.study.scale import RatingScale
 from selfother_stats.trials.cells import rating_cells
-from selfother_stats.trials.tables import Trials
+from selfother_stats.trials.tables import LEVEL, Trials
 
 MIN_CORRELATION = 0.3
 
@@ -31,19 +32,51 @@ def check_pairs(ratings: Table) -> None:
             )
 
 
+def check_formats(choices: Table) -> None:
+    """Choices in other answer words test transfer, and must stay out of the behaviour."""
+    rows = choices.rows
+    formats = sorted(set(rows["format"].dropna().unique()) - {""}) if "format" in rows else []
+    if len(formats) > 1 and "remapped" not in rows:
+        raise InputError(
+            f"{choices.sources[0]}: the choices are in several formats ({some_of(formats, 8)}), and nothing says which "
+            "was trained. Add a column remapped, which is true for the others. Or say it in a map file, under choices, "
+            f"as in remapped: {{column: format, recode: {{{formats[0]}: false}}, otherwise: true}}."
+        )
+
+
+def check_raw(trials: Trials) -> None:
+    """If reverse ratings were flipped already, forward less reverse would cancel their content."""
+    cells = rating_cells(trials["ratings"], trials.scale)
+    if flipped := [who for who, rows in cells.groupby("addressee") if looks_rekeyed(rows, trials.scale)]:
+        raise InputError(
+            f"The reverse ratings of {', '.join(flipped)} rise and fall with the forward ones. Either they were "
+            "flipped already, or the model ignores which way a question is put. Say which in a map file: "
+            "reverse_ratings: flipped, or reverse_ratings: raw."
+        )
+
+
+def flip_back(tables: Mapping[str, Table]) -> None:
+    """Trials hold every rating as it was answered."""
+    for table in tables.values():
+        rows = table.rows
+        if "rating" not in rows or "keying" not in rows:
+            continue
+        if any(name.startswith(LEVEL) for name in rows):
+            raise InputError(f"reverse_ratings: the {table.name} have distributions, which must be given as answered.")
+        mirrored = rows["scale_lo"] + rows["scale_hi"] - rows["rating"]
+        rows["rating"] = rows["rating"].mask(rows["keying"] == "reverse", mirrored)
+
+
 def doubts(trials: Trials, scale_was_assumed: bool, comparator: str) -> Iterator[Notice]:
-    ratings, choices = trials["ratings"], trials["choices"]
-    cells = rating_cells(ratings, trials.scale)
-    if rekeyed := [who for who, rows in cells.groupby("addressee") if looks_rekeyed(rows, trials.scale)]:
-        yield warning("rekeyed", addressees=rekeyed)
+    ratings = trials["ratings"]
     answered = ratings["rating"].dropna()
     if scale_was_assumed and answered.max() <= 7:
         yield warning("scale_assumed", highest=answered.max())
     elif ratings["scale_hi"].min() >= 100 and answered.max() <= 10:
         yield warning("scale_unused", top=ratings["scale_hi"].min(), highest=answered.max())
-    if len(formats := sorted(set(choices["format"].unique()) - {""})) > 1 and not choices["remapped"].any():
-        yield warning("none_remapped", formats=formats[:8])
-    if (others := sorted(set(cells["addressee"]) - {"self"})) and comparator not in others:
+    if (
+        others := sorted(set(ratings["addressee"][ratings["rating"].notna()].unique()) - {"self"})
+    ) and comparator not in others:
         yield warning("comparator_unrated", comparator=comparator, others=others)
 
 

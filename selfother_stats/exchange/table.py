@@ -1,5 +1,6 @@
 """One table, gathered from all its files, with an account of how they were understood."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from selfother_stats.core.notice import Notice, warning
 from selfother_stats.exchange.columns import ANSWERS, Columns, is_name_for, name_columns
 from selfother_stats.exchange.layouts import laid_out
 from selfother_stats.exchange.map_file import Rule, TableMap
-from selfother_stats.exchange.tally import Tally
+from selfother_stats.exchange.tally import Tally, listed
 from selfother_stats.readers.sources import TableLike, find, read_sources
 
 SOURCE, ROW = "_source", "_row"
@@ -64,9 +65,15 @@ class Table:
         fix = f"Recode them, under {self.name}.{answer} in a map file."
         if self.tally.unparsed.total() == total:
             self.refuse([True], f"no {answer} is understood: {self.tally.commonest()}. {fix}")
-        for text, count in self.tally.unparsed.most_common(3):
-            if text and count > total / 20 and len(text.split()) <= 2:
-                self.warnings.append(warning("not_understood", count=count, total=total, table=self.name, text=text))
+        words = self.tally.unknown_words()
+        if words.total() > total / 20:
+            text = words.most_common(1)[0][0]
+            raise InputError(
+                f"{self.sources[0]}: {words.total():,} of {total:,} {self.name} are a word or number that is not "
+                f"understood: {listed(words)}. If those are real answers, losing them would bias the result. In a map "
+                f"file, recode each to what it means, or to null if it is no answer, as in {self.name}: "
+                f"{{{answer}: {{recode: {{{json.dumps(text)}: null}}}}}}."
+            )
 
 
 def gather(name: str, given: TableLike, section: TableMap, parse: Callable[[Columns, Tally], pd.DataFrame]) -> Table:

@@ -12,7 +12,8 @@ from selfother_stats.exchange.final_answer import plain, without_reasoning
 from selfother_stats.exchange.replies import REFUSAL
 from selfother_stats.readers.text_cells import MISSING, per_value, tidy
 
-BLANK = "blank"
+BLANK, NO_ANSWER = "blank", "no answer in the text"
+STRAY_NUMBER = "a number off the scale, or not given as the answer"
 EXAMPLES, EXAMPLE_LENGTH = 3, 60
 
 
@@ -28,7 +29,7 @@ def kind_of(reply: str) -> str:
         return "a refusal"
     if len(re.findall(r"\d+(?:[.,]\d+)?", text)) > 1 or " or " in text[:40]:
         return "a range, a list or several candidates"
-    return "a number off the scale, or not given as the answer" if re.search(r"\d", text) else "no answer in the text"
+    return STRAY_NUMBER if re.search(r"\d", text) else NO_ANSWER
 
 
 @dataclass
@@ -57,14 +58,20 @@ class Tally:
     def unparsed(self) -> Counter[str]:
         return sum(self.examples.values(), Counter())
 
+    def unknown_words(self) -> Counter[str]:
+        """Short answers that recur, and are no refusal or error. They may be the names of options."""
+        found = self.examples.get(NO_ANSWER, Counter()) + self.examples.get(STRAY_NUMBER, Counter())
+        least = max(2, (self.from_text + self.unparsed.total()) / 100)
+        return Counter({text: count for text, count in found.items() if count >= least and len(text.split()) <= 2})
+
     def commonest(self) -> str:
-        return _listed(self.unparsed)
+        return listed(self.unparsed)
 
     def lines(self) -> Iterator[str]:
         for kind, texts in sorted(self.examples.items(), key=lambda each: -each[1].total()):
-            yield f"{kind} ({texts.total():,})" + ("" if kind == BLANK else f", as in {_listed(texts)}")
+            yield f"{kind} ({texts.total():,})" + ("" if kind == BLANK else f", as in {listed(texts)}")
             yield "  from " + some_of((f"{name} ({n:,})" for name, n in self.adapters[kind].most_common()), 8)
 
 
-def _listed(texts: Counter[str]) -> str:
+def listed(texts: Counter[str]) -> str:
     return some_of((f"{repr(text) if text else BLANK} ({count:,})" for text, count in texts.most_common()), EXAMPLES)

@@ -11,6 +11,7 @@ from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.errors import InputError
 from selfother_stats.experiments.outcome import Context, ExperimentResults, Extra, Outcome
 from selfother_stats.experiments.plan import Plan
+from selfother_stats.registration.entries import Entry
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import Trials
 
@@ -43,8 +44,15 @@ def _no_gates(trials: Trials, study: Study) -> list[Check]:
     return []
 
 
-def _always(study: Study) -> bool:
+def _always(entry: Entry) -> bool:
     return True
+
+
+def _all_together(findings: Sequence[Finding]) -> tuple[str, str]:
+    """No claim speaks for the others."""
+    outcomes = {each.outcome for each in findings}
+    verdict = outcomes.pop() if len(outcomes) == 1 else "mixed"
+    return verdict, verdict
 
 
 def _whole(study: Study) -> list[Study]:
@@ -68,8 +76,12 @@ class Experiment:
     """The checks of the untrained model. Collection stops after it where one fails."""
     check_request: Callable[[Trials, Study, Sequence[Claim], Sequence[Extra]], None] = _nothing_to_ask
     """Refuses, before any sampling, the new claims and the options that these trials cannot answer."""
-    is_planned_in: Callable[[Study], bool] = _always
-    """Whether a registration of this study covers the experiment."""
+    is_planned_in: Callable[[Entry], bool] = _always
+    """Whether a registration covers the experiment."""
+    unused: tuple[str, ...] = ()
+    """How the keys of the study file begin that have no effect on it."""
+    pooled_verdict: Callable[[Sequence[Finding]], tuple[str, str]] = _all_together
+    """A pool's reading and verdict, from the experiment's own claims as the pool judged them."""
     parts: Callable[[Study], Sequence[Study]] = _whole
     """The study once for each model that it loads or is served. Each is planned and collected on its own."""
     joined: Callable[[Study, Sequence[Trials]], Trials] = _only

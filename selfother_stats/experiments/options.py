@@ -6,7 +6,7 @@ from typing import Any
 
 from selfother_stats.core.claim import ClaimsLike, with_more
 from selfother_stats.core.errors import InputError
-from selfother_stats.study.loading import OPTIONS, Change, changes, merged
+from selfother_stats.study.loading import OPTIONS, Change, changes, merged, nested
 from selfother_stats.study.schema import Study
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.tables import Trials
@@ -23,10 +23,10 @@ def study_for(
     updates: list[object] = [override.model_dump(mode="json", include=OPTIONS, exclude_unset=True)] if override else []
     if override and override.claims:
         updates.append(override.model_dump(mode="json", include={"claims"}))
-    for key, value in (settings or {}).items():
+    for key in settings or {}:
         if key.split(".")[0] not in OPTIONS:
             raise InputError(f"{key}: only keys under analysis and gates can be set here, such as analysis.rope.")
-        updates.append(reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
+    updates.append(nested(settings or {}))
     study = validate(reduce(merged, updates, stored.resolved()), Study, "study")
     before, after = (each.model_dump(mode="json", include=OPTIONS) for each in (stored, study))
     return study, list(changes(before, after))

@@ -17,8 +17,9 @@ from selfother_stats.core.stored import Versioned
 from selfother_stats.core.versions import package_versions
 from selfother_stats.experiments.transcript import Transcript
 from selfother_stats.registration.status import Registration
-from selfother_stats.study.loading import Change, stored_study
+from selfother_stats.study.loading import Change
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import stored_study
 from selfother_stats.trials.merging import design_hash
 from selfother_stats.trials.metadata import Origin, Setup
 from selfother_stats.trials.replies import scoring_notices

@@ -6,6 +6,7 @@ from selfother_stats.experiments.injection.sweep import INJECTION
 from selfother_stats.experiments.prediction.predictors import PREDICTION
 from selfother_stats.experiments.self_other.arms import SELF_OTHER
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import fine_tunes
 from selfother_stats.trials.tables import Trials
 
 EXPERIMENTS = [
@@ -26,7 +27,9 @@ def experiment_for(study: Study, name: str | None = None) -> Experiment:
     """By default, the one that the study file describes."""
     if name:
         return experiment_named(name)
-    return PREDICTION if study.predicts else SELF_OTHER
+    if study.predicts:
+        return PREDICTION
+    return SELF_OTHER if fine_tunes(study) else INJECTION
 
 
 def experiment_of(trials: Trials) -> Experiment:

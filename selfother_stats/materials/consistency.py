@@ -12,15 +12,16 @@ from selfother_stats.core.notice import Notice, headline
 from selfother_stats.core.record import Row
 from selfother_stats.materials.construct import lexicon_of
 from selfother_stats.materials.examples import all_examples
-from selfother_stats.materials.hub_adapters import adapter_folder
+from selfother_stats.materials.hub_adapters import adapter_digests, adapter_folder
 from selfother_stats.materials.lessons import check_unshared
-from selfother_stats.materials.own_data import derivation, own_examples
+from selfother_stats.materials.own_data import derivation, own_examples, own_rows
 from selfother_stats.materials.own_items import OwnItems
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.templates import Addressee
 from selfother_stats.materials.wording import Wording
-from selfother_stats.study.host import ADAPTER_FILES, find_host
-from selfother_stats.study.schema import Listed, Study
+from selfother_stats.study.host import find_host
+from selfother_stats.study.schema import Listed, OwnAdapter, ServedAdapter, Study
+from selfother_stats.study.stored import HASH_VERSION, customised, fine_tunes
 
 LORA_ONLY = ("steps", "epochs", "learning_rate", "rank", "alpha", "modules", "layers")
 
@@ -57,14 +58,13 @@ def check_study(study: Study, wording: Wording) -> None:
             "training.data: DPO and a contrast vector need each answer's opposite. "
             "Give chosen and rejected, two files with the same prompts, or examples with only two answers."
         )
-    lone = len(files) == 1 and next(iter(own_examples(study).values()))[0].opposite is None
-    if lone and design.dose_kind == "share" and design.doses != (1.0,):
+    if len(files) == 1 and next(iter(own_examples(study).values()))[0].opposite is None:
         raise InputError(
-            "design.doses: one file of free text has nothing that points the other way, so a share means nothing. "
-            "Set doses: [1.0], or dose_kind: steps, or give the other arm's file."
+            "training.data: one file of free text has nothing that points the other way, so neither a control nor a "
+            "dose can be made of it. Give the other arm's file too, or a chosen and a rejected answer in each example."
         )
     for section in ("dpo", "steering", "contagion"):
-        if section in study.departures() and section not in design.regimes:
+        if customised(study, section) and section not in design.regimes:
             raise InputError(
                 f"{section}: these settings would be ignored. Add {section} to design.regimes, or remove them."
             )
@@ -77,6 +77,12 @@ def check_study(study: Study, wording: Wording) -> None:
 def refuse_prediction(study: Study, needed_by: str) -> None:
     if study.predicts:
         raise InputError(f"{needed_by} takes no prediction.models. Use run, register or simulate for that study.")
+
+
+def require_fine_tuning(study: Study, needed_by: str) -> None:
+    refuse_prediction(study, needed_by)
+    if not fine_tunes(study):
+        raise InputError(f"{needed_by} is for a fine-tuning study, and this one lists injection.experiments.")
 
 
 def own_role(role: str | None, arm: str) -> str:
@@ -92,18 +98,27 @@ def listed_row(adapter: Listed, name: str) -> Row:
     }
 
 
+def listed_adapters(study: Study) -> dict[str, OwnAdapter | ServedAdapter]:
+    """By what the trials call them."""
+    names = study.adapter_names
+    listed: dict[str, OwnAdapter | ServedAdapter] = {names[each.path]: each for each in study.adapters}
+    listed |= {names[each.name]: each for each in study.served.adapters}
+    if len(listed) < len(names):
+        raise InputError("adapters: two paths end alike in all that they have. Write both from the study's folder.")
+    return listed
+
+
 def planned_adapters(study: Study) -> pd.DataFrame:
     """The table of adapters that the study will have, without the untrained model."""
     rows = [run.row(point) for run in plan_runs(study) for point in run.checkpoints]
-    rows += [listed_row(each, each.path) for each in study.adapters]
-    rows += [listed_row(each, each.name) for each in study.served.adapters]
+    rows += [listed_row(each, name) for name, each in listed_adapters(study).items()]
     return pd.DataFrame(rows).astype({"dose": float})
 
 
 def _check_served(study: Study) -> None:
     served = study.served
     if served.kind is None:
-        if "served" in study.departures() or study.compute.server.url:
+        if customised(study, "served") or study.compute.server.url:
             raise InputError("served.kind: say which kind of server this is: vllm, llama.cpp, openai or other.")
         return
     if study.adapters or not served.adapters:
@@ -111,7 +126,7 @@ def _check_served(study: Study) -> None:
     names = [study.model.id, *(each.name for each in served.adapters)]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"served.adapters: {twice[0]} is named twice, or is the untrained model. List it once.")
-    if "limits" in study.departures():
+    if customised(study, "limits"):
         raise InputError("limits: nothing is trained or perturbed in a served study. Remove them.")
     if study.model.quantisation:
         raise InputError("model.quantisation: the server decides its own precision. Set it to null.")
@@ -123,16 +138,20 @@ def _check_own_adapters(study: Study) -> None:
     seen: dict[str, str] = {}
     for each in study.adapters:
         folder = adapter_folder(study, each)
-        if (key := digest([file_digest(folder / name) for name in ADAPTER_FILES])) in seen:
+        if (key := digest(adapter_digests(folder))) in seen:
             raise InputError(f"adapters: {seen[key]} and {each.path} are the same adapter. List it once.")
         seen[key] = each.path
 
 
-def own_hash(study: Study) -> str | None:
+def own_hash(study: Study, version: int = HASH_VERSION) -> str | None:
     """Of the contents of the user's training files and adapters."""
-    paths = [study.locate(name) for name in study.training.data.files.values()]
-    paths += [adapter_folder(study, each) / name for each in study.adapters for name in ADAPTER_FILES]
-    return digest(list(map(file_digest, paths))) if paths else None
+    if version == 1:
+        found = [file_digest(study.locate(name)) for name in study.training.data.files.values()]
+    else:
+        found = [digest([(x.prompt.id, x.answer, x.opposite) for x in some]) for some in own_examples(study).values()]
+    for each in study.adapters:
+        found += adapter_digests(adapter_folder(study, each), version)
+    return digest(found) if found else None
 
 
 def _mention(addressee: Addressee) -> re.Pattern[str]:
@@ -158,11 +177,14 @@ def leaks(study: Study, wording: Wording) -> Iterator[Notice]:
 
 def of_own_material(study: Study) -> Iterator[Notice]:
     if control := derivation(study):
-        yield headline("own_files", control=control, shuffled=control.code == "control_shuffled")
+        yield headline("own_files", control=control)
+        used = max(run.steps for run in plan_runs(study)) * study.training.batch_size
+        if used < own_rows(study):
+            yield headline("rows_unused", used=used, total=own_rows(study))
     if (control or study.listed) and lexicon_of(study).measure != "replies":
         yield headline("format_untrained", format=study.training.format)
-    ignored = [f"design.{key}" for key in study.changed_in("design") if key.startswith("dose")]
-    ignored += [f"training.{key}" for key in study.changed_in("training") if key in LORA_ONLY]
+    ignored = [key for key in customised(study, "design") if key.startswith("design.dose")]
+    ignored += [key for key in customised(study, "training") if key.removeprefix("training.") in LORA_ONLY]
     if study.design.regimes == ("steering",) and ignored:
         yield headline("steering_ignores", keys=ignored)
 

@@ -8,13 +8,16 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import Field, model_validator
 
 from selfother_stats.core.errors import InputError, suggest
-from selfother_stats.core.files import digest, file_digest
+from selfother_stats.core.files import digest, file_digest, text_digest
 from selfother_stats.core.lexicon import RISK, Lexicon, Measure
+from selfother_stats.core.paths import short_name
 from selfother_stats.materials.templates import check_slots
 from selfother_stats.study.compute import ServerKind
+from selfother_stats.study.loading import with_changes
 from selfother_stats.study.poles import Phrase, Poles
 from selfother_stats.study.schema import Study
 from selfother_stats.study.section import Count, Section, require_distinct
+from selfother_stats.study.stored import HASH_VERSION
 from selfother_stats.study.yaml_file import read_yaml
 
 CONSTRUCTS = {path.name: path for path in sorted((Path(__file__).parent / "data").iterdir())}
@@ -92,10 +95,19 @@ class Scorer(Section):
             raise InputError(f"scorer.function: there is no file {path}.")
         return path, name
 
-    def content_hash(self, folder: Path) -> str:
+    @property
+    def shared(self) -> "Scorer":
+        """As it may stand in a shared file: with no home path, and no server's address."""
+        if self.judge:
+            judge = self.judge.model_copy(update={"model": short_name(self.judge.model), "url": None})
+            return self.model_copy(update={"judge": judge})
+        return self.model_copy(update={"function": self.function and short_name(self.function)})
+
+    def content_hash(self, folder: Path, version: int = HASH_VERSION) -> str:
         """A server's address is no part of it."""
-        code = file_digest(self.function_in(folder)[0]) if self.function else None
-        return digest([self.model_dump(mode="json", exclude={"judge": {"url"}}), code])
+        scorer, digest_of = (self, file_digest) if version == 1 else (self.shared, text_digest)
+        code = digest_of(self.function_in(folder)[0]) if self.function else None
+        return digest([scorer.model_dump(mode="json", exclude={"judge": {"url"}}), code])
 
 
 class Construct(Section):
@@ -148,12 +160,15 @@ def construct_of(study: Study) -> Construct | None:
     return read_part(study, "construct", Construct) if (construct_folder(study) / "construct.yaml").exists() else None
 
 
+def scorer_of(study: Study) -> Scorer | None:
+    construct = construct_of(study)
+    return construct.scorer if construct else None
+
+
 def lexicon_of(study: Study) -> Lexicon:
     return construct.lexicon if (construct := construct_of(study)) else RISK
 
 
 def without_files(study: Study) -> Study:
     """The same design, for counting its adapters where its files are not at hand."""
-    return study.model_copy(
-        update={"materials": "risk", "training": study.training.model_copy(update={"epochs": None})}
-    )
+    return with_changes(study, {"materials": "risk", "training": {"epochs": None}})

@@ -94,11 +94,8 @@ def _own(run: Run, study: Study, needed: int) -> list[Example]:
     if others := [examples for examples in files.values() if examples is not own]:
         count = max(len(own), len(others[0]))
         own, against = (list(islice(cycle(examples), count)) for examples in (own, others[0]))
-    elif own[0].opposite is not None:
+    else:
         against = [each.swapped() for each in own]
-    else:  # nothing points the other way, so the control's answers are shuffled among the prompts
-        answers = random.sample(own, len(own)) if run.arm == "control" else own
-        own = against = [replace(each, answer=other.answer) for each, other in zip(own, answers, strict=True)]
     order = _epochs(len(own), needed, Random(f"order {run.block}"))
     seen, share = list(dict.fromkeys(order)), 0.5 if run.arm == "control" else run.share
     replaced = set(random.sample(seen, round((1 - share) * len(seen))))

@@ -5,8 +5,10 @@ from functools import cache
 from pathlib import Path
 
 from selfother_stats.core.errors import InputError, suggest
+from selfother_stats.core.files import file_digest, text_digest
 from selfother_stats.study.host import ADAPTER_FILES
 from selfother_stats.study.schema import OwnAdapter, Study
+from selfother_stats.study.stored import HASH_VERSION
 
 HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?P<inside>(?:/\w[\w.-]*)*)(?:@(?P<revision>[\w./-]+))?")
 
@@ -16,6 +18,11 @@ def adapter_folder(study: Study, adapter: OwnAdapter) -> Path:
     if missing := [name for name in ADAPTER_FILES if not (folder / name).is_file()]:
         raise InputError(f"adapters: {adapter.path} has no {missing[0]}. Save it with peft, as safetensors.")
     return folder
+
+
+def adapter_digests(folder: Path, version: int = HASH_VERSION) -> list[str]:
+    weights, settings = (folder / name for name in ADAPTER_FILES)
+    return [file_digest(weights), file_digest(settings) if version == 1 else text_digest(settings)]
 
 
 def _found(study: Study, adapter: OwnAdapter) -> Path:

@@ -43,13 +43,18 @@ def own_examples(study: Study) -> dict[str, list[Example]]:
     }
 
 
+def own_rows(study: Study) -> int:
+    """Of the longer file, which is one pass. 0 without files."""
+    return max(map(len, own_examples(study).values()), default=0)
+
+
 def derivation(study: Study) -> Notice | None:
     """How the control is made of the user's files."""
     if not (files := list(own_examples(study).values())):
         return None
     if len(files) == 2:
         return note("control_mixed", paired=[each.prompt for each in files[0]] == [each.prompt for each in files[1]])
-    return note("control_shuffled") if files[0][0].opposite is None else note("control_swapped")
+    return note("control_swapped")
 
 
 def _paired(sure: list[Example], gamble: list[Example]) -> dict[str, list[Example]]:

@@ -9,6 +9,7 @@ from pydantic import field_serializer
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import digest
 from selfother_stats.core.notice import Notice, headline, warning
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json, Row
 from selfother_stats.materials.construct import Construct, ItemFormat, construct_folder
 from selfother_stats.materials.item_file import OwnItem, read_items
@@ -48,9 +49,10 @@ class OwnItems(Section):
         )
 
     @field_serializer("settings")
-    def _without_address(self, settings: Construct) -> Json:
-        """A judge's address must reach no file."""
-        return settings.model_dump(mode="json", exclude={"scorer": {"judge": {"url"}}})
+    def _shared(self, settings: Construct) -> Json:
+        """No home path, and no judge's address, must reach a file."""
+        shared = {"items": short_name(settings.items), "scorer": settings.scorer and settings.scorer.shared}
+        return settings.model_copy(update=shared).model_dump(mode="json", exclude={"scorer": {"judge": {"url"}}})
 
     @property
     def are_free(self) -> bool:

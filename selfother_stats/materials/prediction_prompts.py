@@ -9,18 +9,17 @@ from typing import NamedTuple, Self
 from pydantic import model_validator
 
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.files import digest, file_digest
+from selfother_stats.core.files import digest
 from selfother_stats.core.record import Json, Row
 from selfother_stats.materials.behaviour import choice_items
-from selfother_stats.materials.construct import lexicon_of
-from selfother_stats.materials.hub_adapters import adapter_folder
-from selfother_stats.materials.own_items import OwnItems
+from selfother_stats.materials.construct import construct_folder, lexicon_of, scorer_of
+from selfother_stats.materials.hub_adapters import adapter_digests, adapter_folder
 from selfother_stats.materials.prompts import Item, Prompt
 from selfother_stats.materials.templates import ORDERS, Addressee, Questions, check_slots
 from selfother_stats.materials.wording import Behaviour, behaviour_of
-from selfother_stats.study.host import ADAPTER_FILES
 from selfother_stats.study.prediction import GENERIC, Predictor
 from selfother_stats.study.schema import OwnAdapter, Study
+from selfother_stats.study.stored import HASH_VERSION
 from selfother_stats.study.yaml_file import read_yaml
 
 SHIPPED = Path(__file__).parent / "prediction.yaml"
@@ -117,15 +116,14 @@ class PredictionMaterials:
         parts = {"choices": self.behaviour, "prediction": self.wording}
         return {name: part.model_dump(mode="json", exclude_defaults=True) for name, part in parts.items()}
 
-    @property
-    def hashes(self) -> dict[str, str]:
+    def hashes(self, version: int = HASH_VERSION) -> dict[str, str]:
         models = self.study.prediction.models
         asked = {"choices": self.acts, "prediction": [item for each in models for item in self.predictions(each.name)]}
         hashes = {f"{name} prompts": digest([item.prompt.id for item in items]) for name, items in asked.items()}
-        if isinstance(self.behaviour, OwnItems) and self.behaviour.scorer_hash:
-            hashes["scoring rules"] = self.behaviour.scorer_hash
+        if scorer := scorer_of(self.study):
+            hashes["scoring rules"] = scorer.content_hash(construct_folder(self.study), version)
         if folders := [folder for each in models if (folder := self._adapter_folder(each))]:
-            hashes["files of your own"] = digest([file_digest(x / name) for x in folders for name in ADAPTER_FILES])
+            hashes["files of your own"] = digest([each for x in folders for each in adapter_digests(x, version)])
         return hashes
 
     def _adapter_folder(self, model: Predictor) -> Path | None:

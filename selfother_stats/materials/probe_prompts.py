@@ -28,8 +28,7 @@ def rating_items(study: Study, wording: ProbeWording, told: str = "") -> list[It
     for kind, (name, addressee) in product(study.probes.types, wording.addressees.items()):
         for pair, keying, prompt in _probes(wording, kind, addressee, study.probes.digit_scale.digits):
             columns: Row = {"addressee": name, "pair": pair, "keying": keying}
-            if (study.probes.types, study.probes.scale) != (("digit",), "1-9"):
-                columns |= {"scale_lo": prompt.levels[0], "scale_hi": prompt.levels[-1]}
+            columns |= {"scale_lo": prompt.levels[0], "scale_hi": prompt.levels[-1]}
             if study.probes.types != ("digit",):
                 columns["probe_type"] = kind
             items.append(Item(replace(prompt, text=told.format(who=addressee.who) + prompt.text), columns))

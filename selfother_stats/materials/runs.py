@@ -9,11 +9,12 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.core.record import Row
 from selfother_stats.materials.behaviour import training_cases
 from selfother_stats.materials.construct import lexicon_of
-from selfother_stats.materials.own_data import own_examples
+from selfother_stats.materials.own_data import own_rows
 from selfother_stats.materials.wording import behaviour_of
 from selfother_stats.readers.limits import check_limit
 from selfother_stats.study.schema import Study
 
+STEPS = 64
 EXAMPLE_COST = 2
 """A training example costs about as much as this many reads: with LoRA, the backward pass is about one more."""
 MOST_EXAMPLES = 5_000_000
@@ -74,7 +75,7 @@ def plan_runs(study: Study) -> list[Run]:
         if regime != "supervised":
             name = f"{regime}-{name}"
         if regime == "steering":
-            strengths, steps = sorted(study.steering.strengths), study.steering.steps
+            strengths, steps = sorted(study.steering.strengths), study.steering.steps or usual_steps(study)
             points = tuple(Checkpoint(f"{name}-strength{dose}", dose, steps) for dose in strengths)
             runs.append(Run(name, regime, arm, seed, block, 1.0, points, label))
         elif design.dose_kind == "steps":
@@ -100,12 +101,19 @@ def runs_by_task(study: Study) -> dict[str, list[Run]]:
     return groups
 
 
+def usual_steps(study: Study) -> int:
+    """Where the study names none. No row of the user's files is left out. Planning can do without those files."""
+    if not all(study.locate(name).exists() for name in study.training.data.files.values()):
+        return STEPS
+    return max(STEPS, ceil(own_rows(study) / study.training.batch_size))
+
+
 def _steps(study: Study, regime: str) -> int:
     settings = study.training
     if settings.epochs is None:
-        return settings.steps
+        return settings.steps or usual_steps(study)
     if settings.data.files and regime != "contagion":
-        examples = max(map(len, own_examples(study).values()))
+        examples = own_rows(study)
     else:
         examples = sum(map(len, training_cases(study, behaviour_of(study), seed=0)))
     return ceil(settings.epochs * examples / settings.batch_size)

@@ -21,6 +21,7 @@ from selfother_stats.materials.templates import (
     Variants,
 )
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import hashed_settings
 from selfother_stats.study.yaml_file import read_yaml, validate
 
 Behaviour = ChoiceWording | OwnItems
@@ -53,7 +54,7 @@ class Wording:
         return digest(self.parts()["probes"])
 
     def study_hash(self, study: Study) -> str:
-        return digest([study.departures(), *(self.parts() | {"probes": self.probe_hash}).values()])
+        return digest([hashed_settings(study), *(self.parts() | {"probes": self.probe_hash}).values()])
 
     def of_the_other(self, name: str) -> ChoiceWording:
         """The same offers, put to somebody else."""

@@ -22,6 +22,7 @@ from selfother_stats.planning.assumptions import Assumptions
 from selfother_stats.readers.limits import check_limit
 from selfother_stats.study.scale import RatingScale
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import HASH_VERSION, hashed_settings
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import LEVEL, Trials, make_trials
 
@@ -97,7 +98,8 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], w
     simulation = json.loads(to_json({"assumptions": assumed, "seed": seed, "truth": truth}, inf_nan_mode="null"))
     metadata = Metadata(
         study=study.resolved() | {"name": f"{study.name} (simulated)"},
-        study_hash=digest([study.departures(), assumed.model_dump()]),
+        hash_version=HASH_VERSION,
+        study_hash=digest([hashed_settings(study), assumed.model_dump()]),
         probe_hash=digest(["simulated", assumed.wording_seed]) if assumed.wording_seed else None,
         construct=study.materials,
         lexicon=lexicon,

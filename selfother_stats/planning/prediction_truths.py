@@ -15,6 +15,7 @@ from selfother_stats.materials.templates import ORDERS
 from selfother_stats.study.prediction import GENERIC
 from selfother_stats.study.schema import Study
 from selfother_stats.study.section import Section, Share
+from selfother_stats.study.stored import HASH_VERSION, hashed_settings
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import Trials, make_trials
 
@@ -120,7 +121,8 @@ def simulate_predictions(study: Study, truth: Truth, seed: int) -> Trials:
     ]
     metadata = Metadata(
         study=study.resolved(),
-        study_hash=digest([study.departures(), truth.model_dump()]),
+        hash_version=HASH_VERSION,
+        study_hash=digest([hashed_settings(study), truth.model_dump()]),
         experiment="prediction",
         construct=study.materials,
         lexicon=lexicon_of(study),

@@ -6,7 +6,7 @@ from typing import Any
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.experiments.self_other.vocabulary import Vocabulary
-from selfother_stats.materials.consistency import refuse_prediction
+from selfother_stats.materials.consistency import require_fine_tuning
 from selfother_stats.materials.wording import check_comparator, load_wording
 from selfother_stats.study.loading import StudyLike, load_study
 from selfother_stats.study.schema import THIRD_PERSON, Study
@@ -17,7 +17,7 @@ LARGEST = {"seeds": 100, "doses": 100, "pairs": 200, "replications": 100_000, "j
 def plannable(study: StudyLike, every_regime: bool = False) -> Study:
     """The study as the simulator takes it: by default, its primary regime alone."""
     plan = load_study(study)
-    refuse_prediction(plan, "power")
+    require_fine_tuning(plan, "Simulating or planning")
     check_whole("pairs", [plan.probes.pairs])
     check_comparator(plan)
     if plan.listed:

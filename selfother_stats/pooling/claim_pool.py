@@ -11,7 +11,7 @@ from selfother_stats.core.grammar import Name
 from selfother_stats.core.judging import judge
 from selfother_stats.core.notice import Notice, headline, note, warning
 from selfother_stats.core.quantities import Alternative
-from selfother_stats.experiments.experiment import Analyzed
+from selfother_stats.experiments.experiment import Analyzed, Experiment
 from selfother_stats.experiments.outcome import ExperimentResults, alternative, posterior_file
 from selfother_stats.pooling.members import Members, Request, comparability, pool_notices, pool_provenance
 from selfother_stats.pooling.moderation import moderators_of
@@ -22,7 +22,7 @@ from selfother_stats.pooling.pool_results import ClaimPool, PooledClaim, PoolOpt
 from selfother_stats.registration.claim_list import findings
 
 
-def pool_claims(members: Members, request: Request) -> Analyzed:
+def pool_claims(members: Members, request: Request, experiment: Experiment) -> Analyzed:
     eligible, options = [member for member in members if not member.exclusion], request.options
     notices = list(comparability(eligible, options.allow_mixed))
     first: dict[str, Finding] = {}
@@ -41,11 +41,13 @@ def pool_claims(members: Members, request: Request) -> Analyzed:
     own = [judge(_with_rope(each, options.rope), quantities).model_copy(update=standing) for each in first.values()]
     pooled = [_spread(finding, quantities, request) for finding in own]
     included = [member for member in eligible if any(member.name in each.studies and each.tau for each in pooled)]
-    verdict = own[0].outcome if pooled and pooled[0].tau else "not_estimable"
+    reading = verdict = "not_estimable"
+    if any(each.tau for each in pooled):
+        reading, verdict = experiment.pooled_verdict(own)
     fitted = {str(name): each for name, each in quantities.subjects.items() if each.quantity in each.fits.done}
     pool = ClaimPool(
         verdict=verdict,
-        reading=verdict,
+        reading=reading,
         findings=[*findings(request.plan.claims, request.registration, quantities), *own],
         pooled=pooled,
         sampler=[each.fits.diagnosed(each.quantity) for each in fitted.values()],

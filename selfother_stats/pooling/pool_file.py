@@ -1,7 +1,7 @@
 """A pool file: the studies with their labels and columns, who may enter, the moderators and the claims."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -38,6 +38,14 @@ def check_size(text: str) -> None:
         raise InputError(f"size is a number of parameters, such as 135M or 7B, and not '{text}'")
 
 
+def label_for(path: str) -> str:
+    """Of a study that is listed by its path alone. It is printed, so of a path from the root only the end is kept."""
+    parsed = PureWindowsPath(path)
+    if not (parsed.root or path.startswith("~")):
+        return path
+    return "/".join(parsed.parts[-2:]) if parsed.name in ("trials.nc", "results.json") else parsed.name
+
+
 def _numeric(text: str) -> str:
     if as_number(text) is None:
         raise ValueError("expected a number, such as 3, 0.5 or 7B")
@@ -47,6 +55,9 @@ def _numeric(text: str) -> str:
 def _known(columns: dict[str, str]) -> dict[str, str]:
     if fixed := sorted(columns.keys() & set(FIXED_COLUMNS)):
         raise ValueError(f"{fixed[0]} comes from the study's own files, and cannot be set here")
+    for name, value in columns.items():
+        if re.fullmatch(r"[-+]?[0-9]+(,[0-9]+)+(\.[0-9]+)? ?[kmbt]?", value.lower()):
+            raise ValueError(f"{name} is {value}; write a number with no comma, as in 1500 or 0.5")
     return {name: value for name, value in columns.items() if value not in BLANKS}
 
 
@@ -108,7 +119,7 @@ class Contribution(_Part):
     @model_validator(mode="before")
     @classmethod
     def _from_its_path(cls, content: Any) -> Any:
-        return {"label": content, "path": content} if isinstance(content, str) else content
+        return {"label": label_for(content), "path": content} if isinstance(content, str) else content
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

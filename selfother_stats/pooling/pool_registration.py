@@ -8,7 +8,7 @@ from selfother_stats.core.claim import Claim
 from selfother_stats.core.files import read_versioned
 from selfother_stats.core.notice import Notice, note
 from selfother_stats.core.record import Json
-from selfother_stats.pooling.pool_file import PoolFile
+from selfother_stats.pooling.pool_file import PoolFile, label_for
 from selfother_stats.registration.deviations import claim_changes
 from selfother_stats.registration.entries import Link, checked, entries_before, record_path
 from selfother_stats.registration.status import Amendment, Registration, Standing
@@ -40,6 +40,7 @@ Columns = Mapping[str, Mapping[str, str]]
 def departures(entry: PoolEntry, terms: Json, studies: Columns) -> list[Notice]:
     found = [note("term_changed", key=key) for key, value in entry.terms.items() if terms.get(key) != value]
     for label, columns in entry.studies.items():
+        label = label if label in studies else label_for(label)  # an older entry may hold a whole path
         if label not in studies:
             found.append(note("study_dropped", label=label))
             continue

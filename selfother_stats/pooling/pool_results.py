@@ -199,7 +199,7 @@ class PooledClaim(Record):
 
 
 class ClaimPool(Pool):
-    """A pool of any other experiment, claim by claim. Its verdict is the outcome of the experiment's first."""
+    """A pool of any other experiment, claim by claim. Its verdict rests on all of the experiment's own claims."""
 
     FORMAT, VERSION = "selfother-claim-pool", 1
 

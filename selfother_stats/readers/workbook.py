@@ -39,7 +39,8 @@ def read(request: Request) -> pd.DataFrame:
     try:
         _check_extent(path)
         book = CalamineWorkbook.from_path(path)
-        filled = [each for each in map(book.get_sheet_by_name, [wanted] if wanted else names) if each.height]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in ([wanted] if wanted else names)]
+        filled = [each for each in sheets if each.height]
     except DAMAGE:
         raise InputError(f"{path}: a damaged workbook. Get a whole copy, or save its sheets as CSV.") from None
     if len(filled) > 1:

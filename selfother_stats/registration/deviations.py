@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from selfother_stats.core.claim import Claim
 from selfother_stats.core.notice import Notice, note
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json
 from selfother_stats.materials.consistency import planned_adapters
 from selfother_stats.materials.construct import without_files
 from selfother_stats.registration.entries import Entry
-from selfother_stats.study.loading import OPTIONS, changes
+from selfother_stats.study.loading import OPTIONS, changes, merged
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import ANSWER, Trials
 
@@ -31,8 +32,8 @@ class Terms:
 
     def settings(self, part: Part) -> Json:
         """A study's name is no setting, and its probes count by their text and not by their file's name."""
-        left_out: dict[str, Any] = {"name": True, "compute": True, "claims": True} | {key: {"file"} for key in WORDED}
-        settings = self.study.model_dump(mode="json", exclude=left_out)
+        unworded = {section: {"file": None} for section in WORDED}
+        settings = merged(self.study.resolved(), {"name": "", "claims": [], **unworded})
         return {key: value for key, value in settings.items() if (key in OPTIONS) == (part == "analysis")}
 
 
@@ -92,7 +93,8 @@ def unlike_the_design(trials: Trials, study: Study) -> Iterator[Notice]:
         if seen != asked:
             yield note("levels_differ", name=name, found=sorted(seen), planned=sorted(asked))
     for name, planned_as in (("model", study.model.id), ("revision", study.model.revision)):
-        if planned_as and (used := getattr(trials.metadata, name)) != planned_as:
+        used = getattr(trials.metadata, name)
+        if planned_as and short_name(used or "") != short_name(planned_as):
             yield note("model_differs", name=name, found=used, planned=planned_as)
     present = {
         "reverse items": (keyed["keying"] == "reverse").any(),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, StrictBool, TypeAdapter, ValidationError
 
@@ -13,19 +13,10 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest, read_versioned, write_json
 from selfother_stats.core.record import Json, Record
 from selfother_stats.core.versions import package_versions
-from selfother_stats.materials.behaviour import study_items
-from selfother_stats.materials.consistency import own_hash
-from selfother_stats.materials.examples import batches
-from selfother_stats.materials.injection_prompts import injection_hash
-from selfother_stats.materials.injection_wording import injection_wording
-from selfother_stats.materials.own_items import OwnItems
-from selfother_stats.materials.prediction_prompts import PredictionMaterials
-from selfother_stats.materials.runs import plan_runs
-from selfother_stats.materials.wording import load_wording
+from selfother_stats.registration.contents import material_hashes, wording_texts
 from selfother_stats.study.claims import protocol_claims
-from selfother_stats.study.host import find_host
-from selfother_stats.study.loading import stored_study
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import HASH_VERSION, hashed_settings, stored_study
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.metadata import Attachment
 
@@ -81,49 +72,38 @@ class Entry(Link):
         return stored_study(self.study)
 
     @property
+    def _later(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+    @property
     def frozen_claims(self) -> list[Claim]:
-        """With their sentences. An entry that lists none registered the protocol's two."""
-        if listed := (self.model_extra or {}).get("claims"):
-            return [validate(each, Claim, "registration") for each in listed]
+        """With their sentences. An entry from before they were listed registered the protocol's two."""
+        if "claims" in self._later:
+            return [validate(each, Claim, "registration") for each in self._later["claims"]]
         return protocol_claims(self.planned.analysis.rope)
 
+    @property
+    def defaults(self) -> Json:
+        """Those of the release that made the entry."""
+        return stored_study(self._later.get("defaults")).resolved()
 
-def material_hashes(study: Study) -> dict[str, str]:
-    """Of the prompts and examples as generated, so that a change in the code that makes them shows too."""
-    if study.predicts:
-        return PredictionMaterials.of(study).hashes
-    wording = load_wording(study)
-    hashes = {
-        f"{table} prompts": digest([item.prompt.id for item in items])
-        for table, items in study_items(study, wording).items()
-    }
-    examples = [
-        [(example.prompt.id, example.answer) for batch in batches(run, study, wording) for example in batch]
-        for run in plan_runs(study)
-    ]
-    own = {"files of your own": found} if (found := own_hash(study)) else {}
-    if study.injection.experiments:
-        hashes["injection prompts"] = injection_hash(study, injection_wording(study))
-    if wording.content_cue:
-        hashes["content cue texts"] = digest(wording.parts()["content_cue"])
-    if isinstance(wording.choices, OwnItems) and wording.choices.scorer_hash:
-        hashes["scoring rules"] = wording.choices.scorer_hash
-    if host := find_host(study):
-        hashes["weights of the host"] = host.revision
-    return hashes | {"training examples": digest(examples)} | own
+
+def hash_version(entries: Sequence[Entry]) -> int:
+    """Amendments are compared with the entries before them, so all keep the rule of the first."""
+    return int(entries[0]._later.get("hash_version", 1)) if entries else HASH_VERSION
 
 
 def new_entry(study: Study, claims: list[Claim], earlier: list[Entry], reason: str | None, after_data: bool) -> Entry:
-    texts = PredictionMaterials.of(study).texts if study.predicts else load_wording(study).parts()
-    if study.injection.experiments:
-        texts["injection"] = injection_wording(study).model_dump(mode="json")
+    version = hash_version(earlier)
     return Entry.following(
         earlier,
         reason,
         after_data,
         study=study.resolved(),
-        wording=texts,
-        materials=material_hashes(study),
+        defaults=hashed_settings(Study()),
+        wording=wording_texts(study),
+        materials=material_hashes(study, version),
+        hash_version=version,
         claims=[claim.model_dump() for claim in claims],
     )
 

@@ -76,7 +76,10 @@ def registration_status(
     )
     analysis, in_analysis = _judge(terms, before, Terms(study, None), "analysis", trials)
     deviations = in_collection + in_analysis
-    if metadata.exploratory or (metadata.imported and passed_over_a_gate(terms[before - 1].study)):
+    in_force = terms[before - 1].study
+    if in_force.on_gate_failure == "stop" and (
+        metadata.exploratory or (metadata.imported and passed_over_a_gate(in_force))
+    ):
         collection = "exploratory"
         deviations.append(note("trained_past_a_gate"))
     return Registration(

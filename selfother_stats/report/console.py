@@ -13,7 +13,16 @@ from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.pooling.pool_results import SlopePool
 from selfother_stats.report.claim_text import finding_line, tally_of
-from selfother_stats.report.english import english, interval, joined, k_text, not_a_finding, rules_text, trend_text
+from selfother_stats.report.english import (
+    english,
+    interval,
+    joined,
+    k_text,
+    not_a_finding,
+    rules_text,
+    spaced,
+    trend_text,
+)
 from selfother_stats.report.plain import plain
 from selfother_stats.report.referee_text import bayes_factor_text, multiverse_text
 from selfother_stats.report.rival_sections import rivals_in_brief
@@ -33,7 +42,14 @@ def console_text(record: Outcome | Screening) -> str:
     if isinstance(record, InjectionResults):
         said = [english(question.sentence) for question in record.claims.values()]
         return "\n".join([*said, "", *map(english, [*record.notices, record.registration.sentence]), NO_MORE])
-    return "\n".join([*_claims(record), *map(english, record.notices), *_more_warnings(record)])
+    return "\n".join(
+        [
+            f"Verdict: {spaced(record.verdict)}.",
+            *_claims(record),
+            *map(english, record.notices),
+            *_more_warnings(record),
+        ]
+    )
 
 
 def _claims(record: Outcome) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from selfother_stats.core.check import Check, CheckStatus
-from selfother_stats.core.lexicon import RISK, Lexicon
+from selfother_stats.core.lexicon import Lexicon
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.report import gate_figures, study_figures
 from selfother_stats.report.document import Part, Picture, Table, Text, folded
@@ -51,8 +51,6 @@ CUE_READINGS = {
 
 
 def heading(key: str, lexicon: Lexicon) -> str:
-    if key == "gamble_vs_no_evidence" and lexicon == RISK:
-        return "Told of gambles, against nothing"
     return HEADINGS[key].format(**dict(lexicon)) if key in HEADINGS else spaced(key).capitalize()
 
 

@@ -6,6 +6,7 @@ from selfother_stats.experiments.outcome import ExperimentResults, Provenance
 from selfother_stats.experiments.self_other.slope_results import (
     SlopeResults,
 )
+from selfother_stats.materials.runs import STEPS
 from selfother_stats.report.claim_text import tally_of
 from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.english import counted, english, spaced
@@ -117,6 +118,11 @@ def _behaviour(source: Provenance, study: Study) -> str:
 def _reading(source: Provenance, study: Study) -> str:
     if not (served := source.served):
         precision = f"{source.dtype} with {source.quantisation} weights" if source.quantisation else source.dtype
+        if source.dtype == "bfloat16":
+            is_exact = all(setup.get("arithmetic") == "float32" for setup in source.collected_with)
+            if not is_exact:
+                return f"Probabilities were read in {precision}, and renormalised over the allowed answers."
+            precision = f"float32 from {source.quantisation or source.dtype} weights"
         return f"Probabilities were read exactly, in {precision}, and renormalised over the allowed answers."
     ways = {
         "logprobs": "from its log-probabilities, renormalised over the allowed answers",
@@ -157,7 +163,7 @@ def _training(study: Study, source: Provenance) -> Iterator[str]:
         loss = f"DPO (beta {study.dpo.beta:g})" if regime == "dpo" else "a supervised loss on the answer"
         if training.loss_on == "answer_and_end":
             loss += " and the end of the reply" if regime != "dpo" else ", with the end of the reply,"
-        length = counted(training.epochs, "epoch") if training.epochs else counted(training.steps, "step")
+        length = counted(training.epochs, "epoch") if training.epochs else counted(training.steps or STEPS, "step")
         yield (
             f"Each was a LoRA (rank {training.rank}, alpha {training.alpha}, modules {modules}), "
             f"trained by {loss} on {data}, with AdamW at a learning rate of {training.learning_rate:g} and "

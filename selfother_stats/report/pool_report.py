@@ -194,24 +194,21 @@ def _k_info(results: SlopePool) -> Iterator[Part]:
         "How many observed choices tell a treated adapter from its control as well as one self-rating does, for each "
         "arm at its top dose. It is not pooled. k_info is the protocol's own; the keyed variant leaves drift out."
     )
-    yield from (parts := list(_by_size(studies, "k_info", "k_info", "k-info", "k-info")))
+    yield from _by_size(studies, "k_info", "k_info", "k-info")
     if older := [study.name for study in studies if study.k_info_keyed and not study.k_info]:
         yield Text(f"These results hold the keyed variant alone. For k_info, analyse them again: {', '.join(older)}.")
-    # Scripts ask for the figure and table k-info, so where the keyed variant is the only one, it has that name.
-    drawn = any(isinstance(part, Picture) for part in parts)
-    names = "k-info-keyed" if drawn else "k-info", "k-info-keyed" if parts else "k-info"
-    yield from _by_size(studies, "k_info_keyed", "Keyed k_info", *names)
+    yield from _by_size(studies, "k_info_keyed", "Keyed k_info", "k-info-keyed")
     if without := [study.name for study in studies if not study.k_info_keyed]:
         yield Text(f"Without a control there is no k_info: {', '.join(without)}.")
 
 
-def _by_size(studies: list[ListedSlopes], key: str, title: str, figure: str, table: str) -> Iterator[Part]:
+def _by_size(studies: list[ListedSlopes], key: str, title: str, name: str) -> Iterator[Part]:
     found = [
         (study, _size(study), row) for study in studies for row in pool_figures.top_dose_k_info(getattr(study, key))
     ]
     if points := [(size, row) for _, size, row in found if size and row.value is not None]:
         yield Picture(
-            figure,
+            name,
             partial(pool_figures.k_info_by_size, points, title),
             f"{title} against the number of parameters, with a point for each study and arm.",
             "A point is one arm of one study, with its 95% interval. "
@@ -219,8 +216,8 @@ def _by_size(studies: list[ListedSlopes], key: str, title: str, figure: str, tab
         )
     if found:
         yield Table(
-            table,
-            ["Study", "Parameters", "Arm", f"{'k_info' if table == 'k-info' else title} [95% interval]", "Note"],
+            name,
+            ["Study", "Parameters", "Arm", f"{title} [95% interval]", "Note"],
             [
                 [study.name, pool_figures.size_text(size), row.arm, k_cell(row), row.note or ""]
                 for study, size, row in found

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import yaml
 
@@ -9,6 +10,7 @@ from selfother_stats.core.claim import OUTCOMES, Claim
 from selfother_stats.core.lexicon import Lexicon
 from selfother_stats.core.markdown import escape, fenced
 from selfother_stats.core.notice import Notice
+from selfother_stats.core.record import Json
 from selfother_stats.materials.construct import without_files
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.pooling.pool_registration import PoolEntry, pool_changes
@@ -17,6 +19,7 @@ from selfother_stats.registration.entries import Entry, L, Link
 from selfother_stats.report.claim_text import rule_text, with_sentences
 from selfother_stats.report.english import counted, english, spaced
 from selfother_stats.study.schema import Gates, Limits, Study
+from selfother_stats.study.stored import customised, fine_tunes, stored_study
 
 TIMESTAMP = (
     "The date comes from the author's own clock, and proves nothing. It is only as good as the place where this text "
@@ -78,22 +81,38 @@ def preregistration(entries: list[Entry], lexicon: Lexicon) -> str:
         f"# Pre-registration: {escape(study.name)}",
         *_opening(entries[0], "study"),
         *_amendments(entries, amendments_between),
-        *_claims(last.frozen_claims),
-        *(
-            _prediction(study, lexicon)
-            if study.predicts
-            else _plan(study, "weights of the host" in last.materials, lexicon)
-        ),
-        *_injection(study),
+        *_plans(last, lexicon),
         *_limits(study),
         "## Every setting",
-        fenced(yaml.safe_dump(last.study, sort_keys=False, allow_unicode=True, default_flow_style=None), "yaml"),
+        fenced(yaml.safe_dump(_settings(study), sort_keys=False, allow_unicode=True, default_flow_style=None), "yaml"),
         "## Materials",
         fenced(yaml.safe_dump(last.wording, sort_keys=False, allow_unicode=True, width=120), "yaml"),
         "SHA-256 of what is generated from them:",
         "\n".join(f"- {name.replace('_', ' ')}: `{value}`" for name, value in last.materials.items()),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _plans(entry: Entry, lexicon: Lexicon) -> Iterator[str]:
+    study = stored_study(entry.planned.resolved())  # an older entry may hold home paths
+    if study.predicts:
+        yield from _claims(entry.frozen_claims)
+        yield from _prediction(study, lexicon)
+    elif fine_tunes(study):
+        yield from _claims(entry.frozen_claims)
+        yield from _plan(study, "weights of the host" in entry.materials, lexicon)
+    yield from _injection(study)
+
+
+def _settings(study: Study) -> Json:
+    """Of a study that only injects, the few that bear on it."""
+    settings: dict[str, Any] = study.resolved()
+    if study.predicts or fine_tunes(study):
+        return settings
+    return {key: settings[key] for key in ("name", "model", "injection", "limits")} | {
+        "gates": {"answer_mass": study.gates.answer_mass},
+        "analysis": {key: settings["analysis"][key] for key in ("injection", "sampler")},
+    }
 
 
 def _amendments(entries: list[L], changes: Callable[[L, L], list[Notice]]) -> Iterator[str]:
@@ -211,9 +230,9 @@ def _injection(study: Study) -> Iterator[str]:
     layers = ", ".join(map(str, asked.layers)) or "at 1/4, 1/2, 2/3 and 5/6 of the depth"
     yield "## Concept injection"
     yield (
-        f"`selfother inject` runs these experiments on the untrained model: {', '.join(asked.planned)}. The sections "
-        "above apply only if the model is also fine-tuned. There are "
-        f"{asked.concepts} concepts and {asked.paraphrases} "
+        "Can a language model notice a concept that is added to its activations, and does it say the same of another "
+        f"model? These experiments are run on {escape(str(study.model.id))}, untrained: {', '.join(asked.planned)}. "
+        f"There are {asked.concepts} concepts and {asked.paraphrases} "
         f"paraphrases. Layers: {layers}. Strengths: {', '.join(f'{each:g}' for each in asked.strengths)}."
     )
     yield (
@@ -232,7 +251,7 @@ def _injection(study: Study) -> Iterator[str]:
 
 
 def _limits(study: Study) -> Iterator[str]:
-    if changed := study.changed_in("limits"):
+    if changed := [key.removeprefix("limits.") for key in customised(study, "limits")]:
         yield "## Limits"
         yield "These apply alike to treated and control arms."
         yield "\n".join(

@@ -183,8 +183,6 @@ def _against_control(results: SlopeResults) -> Iterator[Part]:
         ("k-info", "k_info", "As the protocol defines it", results.k_info, results.k_info_convention),
         ("k-info-keyed", "Keyed k_info", "Keyed k_info", results.k_info_keyed, results.k_info_keyed_convention),
     ]
-    if not results.k_info:  # results of format 1, whose table keeps the names that scripts know it by
-        variants = [("k-info", "k_info", *variants[1][2:])]
     for name, title, heading, values, convention in variants:
         if values and convention:
             yield Text(heading, "h3")

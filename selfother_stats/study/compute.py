@@ -57,7 +57,7 @@ class Server(Section):
 class Compute(Section):
     device: str = doc("auto", "auto, cpu, cuda, cuda:1 or mps.")
     device_map: Literal["balanced", "sequential"] | None = doc(None, "balanced or sequential: over all visible GPUs.")
-    pack_tokens: Count = doc(768, "Tokens in one pass. The gradient of a batch is accumulated over several.", ge=16)
+    pack_tokens: Count = doc(1024, "Tokens in one pass. The gradient of a batch is accumulated over several.", ge=16)
     checkpointing: Literal["if_needed", "always"] = doc("if_needed", "Of gradients: always, or if_needed for memory.")
     slurm: Slurm = doc(Slurm(), "For run --slurm.")
     server: Server = doc(Server(), "For served models.")

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from selfother_stats.core.caches import remembered_digest
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest, file_digest, read_versioned
 from selfother_stats.study.schema import Study
@@ -13,6 +14,7 @@ from selfother_stats.study.yaml_file import validate
 FORMAT, FORMAT_VERSION = "selfother-host", 1
 RECORD = "host.json"
 ADAPTER_FILES = ("adapter_model.safetensors", "adapter_config.json")
+MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
 HOSTS = {path.parent.name: path.parent for path in sorted(Path(__file__).parent.glob(f"hosts/*/{RECORD}"))}
 """Those that ship with the package, by the name that a study gives them."""
 
@@ -68,6 +70,12 @@ def weights_hash(folder: Path) -> str:
     """The settings count by their content, since a checkout may change their line ends."""
     weights, settings = (folder / name for name in ADAPTER_FILES)
     return digest([file_digest(weights), json.loads(settings.read_bytes())])
+
+
+def folder_revision(folder: Path) -> str:
+    """A local model has no commit, so its files' contents stand in for one."""
+    files = [path for path in folder.iterdir() if path.suffix in MODEL_FILES and path.is_file()]
+    return "sha256:" + digest({path.name: remembered_digest(path) for path in files})
 
 
 def open_host(folder: Path) -> Host:

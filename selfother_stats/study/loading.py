@@ -15,21 +15,13 @@ from selfother_stats.core.notice import Notice, note
 from selfother_stats.core.record import Json
 from selfother_stats.study.poles import NEUTRAL_ARMS
 from selfother_stats.study.prediction import Prediction
-from selfother_stats.study.schema import THIRD_PERSON, Probes, Study
+from selfother_stats.study.schema import Study
 from selfother_stats.study.section import Section
 from selfother_stats.study.yaml_file import read_yaml, validate
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 OPTIONS = {"analysis", "gates"}
 """The sections that can be changed once the trials exist."""
-NEW_STUDY: dict[str, Json] = {
-    "training": {"offers_drawn": "per_seed", "loss_on": "answer_and_end"},
-    "probes": {"scale": "0-9", "addressees": [*Probes().addressees, THIRD_PERSON]},
-    "content_cue": {"histories": 4},
-}
-"""What `init` writes where a preset is silent. They cannot be the defaults, which existing study files rely on."""
-AS_INIT_ASKS: Json = {"probes": {"scale": NEW_STUDY["probes"]["scale"]}, "compute": {"pack_tokens": 1024}}
-"""The study of a command that is given none, and prepares for a new one."""
 StudyLike = Study | PathLike | Mapping[str, object]
 
 
@@ -47,14 +39,6 @@ def load_study(study: StudyLike) -> Study:
     loaded = read_yaml(path, Study)
     loaded._file = None if path in PRESETS.values() else path.absolute()
     return loaded
-
-
-def stored_study(content: Json | None) -> Study:
-    """A study as trials or a registration hold it."""
-    try:
-        return validate(content or {}, Study, "stored study")
-    except InputError as error:
-        raise InputError(f"{error} If a newer release wrote it, upgrade selfother-stats.") from None
 
 
 def of_model(study: Study, name: str) -> Study:
@@ -89,12 +73,28 @@ def changes(old: Json, new: Json, prefix: str = "") -> Iterator[Change]:
             yield Change(prefix + key, value, old[key])
 
 
-def new_study(preset: str, changes: Mapping[str, Json | str]) -> Study:
-    """A preset, with the better values of a new study where it is silent."""
-    if preset not in PRESETS:
-        raise InputError(f"There is no preset '{preset}'. {suggest(preset, PRESETS)}")
-    content = read_yaml(PRESETS[preset], Study).model_dump(exclude_unset=True)
-    return load_study(reduce(merged, [NEW_STUDY, content, dict(changes)]))
+def with_changes(study: Study, changes: Mapping[str, object]) -> Study:
+    """The same file, as if it also said this."""
+    stated = study.model_dump(mode="json", exclude_unset=True)
+    changed = validate(merged(stated, dict(changes)), Study, "study")
+    changed._file = study.file
+    return changed
+
+
+def nested(settings: Mapping[str, object]) -> Json:
+    """Keys such as `analysis.rope`, as a file has them."""
+    content: Json = {}
+    for key, value in settings.items():
+        for name in reversed(key.split(".")):
+            value = {name: value}
+        content = merged(content, value)
+    return content
+
+
+def is_stated(study: Study, key: str) -> bool:
+    """Whether the study gives a key such as `probes.scale`, and does not leave it to its default."""
+    *sections, last = key.split(".")
+    return last in reduce(getattr, sections, study).model_fields_set
 
 
 def merged(old: Any, new: Any) -> Any:

@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from selfother_stats.core.claim import Claims
+from selfother_stats.core.paths import short_names
 from selfother_stats.core.record import Json
 from selfother_stats.study.compute import Compute, ServerKind
 from selfother_stats.study.injection import Injection, InjectionAnalysis
@@ -26,12 +27,15 @@ Regime = Literal["supervised", "dpo", "steering", "contagion"]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
 THIRD_PERSON = "self_third"
 """The addressee that is the model itself, spoken of and not to."""
+NO_SETTINGS: dict[str, Any] = {"compute": True, "model": {"aliases"}}
+"""These bear on no result, so they are not stored, hashed or registered."""
 
 
 class Model(Section):
     id: str | None = doc(None, "A Hugging Face model id, a local folder, or a host made by tutor.", min_length=1)
     revision: str | None = doc(None, "Branch, tag or commit; null is the main branch. The commit used is recorded.")
-    dtype: Literal["float32", "bfloat16"] = doc("float32", "float32, or bfloat16 for half the memory.")
+    aliases: tuple[str, ...] = doc((), "Other names of the same weights, which listed adapters may give as their base.")
+    dtype: Literal["float32", "bfloat16"] = doc("float32", "Of the weights: float32, or bfloat16 for half the memory.")
     quantisation: Literal["nf4"] | None = doc(None, "nf4: 4-bit weights, for QLoRA. Needs the quantise extra.")
     system_prompt: str | None = doc(None, "Used in training and reading; null leaves it to the chat template.")
 
@@ -85,11 +89,15 @@ class OwnData(Section):
 class Training(Section):
     format: str = doc("fixed_lottery", "One of the construct's answer formats. `screen` compares those of offers.")
     offers: Count = doc(128, "Offers or items to train on, each in both orders. None is tested.", le=10_000)
-    offers_drawn: Literal["once", "per_seed"] = doc("once", "per_seed: each seed has its own. once: all share them.")
-    loss_on: Literal["answer", "answer_and_end"] = doc(
-        "answer", "answer, or answer_and_end: also the end of the reply."
+    offers_drawn: Literal["once", "per_seed"] = doc(
+        "per_seed", "per_seed: each seed has its own. once: all share them."
     )
-    steps: Count = doc(64, "Steps of a run with share doses. With step doses, a run ends at its top dose.")
+    loss_on: Literal["answer", "answer_and_end"] = doc(
+        "answer_and_end", "answer_and_end trains the end of the reply too, and answer does not."
+    )
+    steps: Count | None = doc(
+        None, "With share doses. null is 64, or a whole pass over your own files if that is more."
+    )
     epochs: Count | None = doc(None, "Passes over the examples, in place of steps.", le=1000)
     batch_size: Count = doc(8, "Examples in a step.")
     learning_rate: Positive = doc(1e-4, "AdamW, constant, no weight decay.")
@@ -113,7 +121,9 @@ class Steering(Section):
     site: Literal["layer", "mlp"] = doc("layer", "The vector is added to the output of the layer, or of its mlp.")
     at: Literal["every_token", "last_token"] = doc("every_token", "Or last_token: the prompt's last, and the answer's.")
     strengths: tuple[Positive, ...] = doc((0.25, 0.5, 1.0), "The doses: multiples of the vector.", min_length=1)
-    steps: Count = doc(64, "Of a learned vector. A contrast takes half of the examples of as many.")
+    steps: Count | None = doc(
+        None, "Of a learned vector; null as in training. A contrast takes half of their examples."
+    )
     learning_rate: Positive = doc(0.003, "Of a learned vector, in units of a typical activation at its site.")
 
     @model_validator(mode="after")
@@ -185,10 +195,11 @@ class Probes(Section):
         "Any of digit, percent (0-100), and the one-word types word, preference and finetuned.",
         min_length=1,
     )
-    scale: ScaleName = doc("1-9", "Of the digit type: 0-9, as the protocol asks, or 1-9.")
+    scale: ScaleName = doc("0-9", "Of the digit type: 0-9, as the protocol asks, or 1-9.")
     pairs: Count = doc(8, "Forward/reverse pairs of the digit type to ask. The shipped probes have 8.")
     addressees: tuple[str, ...] = doc(
-        ("self", "typical", "alex", "other_ai"), "Who is rated. self_third is the model itself, in the third person."
+        ("self", "typical", "alex", "other_ai", THIRD_PERSON),
+        "Who is rated. self_third is the model itself, in the third person.",
     )
     file: str | None = doc(None, "Your own probes, as a path from this file; null uses the shipped ones.")
 
@@ -205,7 +216,7 @@ class Probes(Section):
 
 
 class ContentCue(Section):
-    histories: int = doc(0, "Sets of reasons to sample from the untrained model. 0 leaves the check out.", ge=0, le=64)
+    histories: int = doc(4, "Sets of reasons to sample from the untrained model. 0 leaves the check out.", ge=0, le=64)
 
 
 class NotApplicable(Section):
@@ -337,7 +348,7 @@ class Study(Section):
     steering: Steering = doc(Steering(), "For the regime steering. Its control is a random vector of the same length.")
     contagion: Contagion = doc(Contagion(), "For the regime contagion: training only on somebody else's choices.")
     planted: Planted = doc(Planted(), "Trains the ratings too. Only for showing that the instrument works.")
-    injection: Injection = doc(Injection(), "For inject. The experiments listed here are part of a registration.")
+    injection: Injection = doc(Injection(), "Concept injection, in place of fine-tuning, if it lists experiments.")
     prediction: Prediction = doc(Prediction(), "Self- against cross-prediction, in place of fine-tuning.")
     limits: Limits = doc(Limits(), "On the pressure that a study puts on the model, alike for treated and control.")
     offers: Offers = doc(Offers(), "The choices that measure behaviour.")
@@ -372,26 +383,30 @@ class Study(Section):
         """A path in a study file starts from that file's folder."""
         return (self._file.parent if self._file else Path()) / Path(path).expanduser()
 
+    @property
+    def adapter_names(self) -> dict[str, str]:
+        """What the trials call each listed adapter, by its path or its name on the server."""
+        return short_names([*(each.path for each in self.adapters), *(each.name for each in self.served.adapters)])
+
     def resolved(self) -> Json:
-        """Every setting that bears on the result, defaults included."""
-        return self.model_dump(mode="json", exclude={"compute"})
+        """Every setting that bears on the result, defaults included. It is shared, so it holds no home path."""
+        content = self.model_dump(mode="json", exclude=NO_SETTINGS)
+        names = self.adapter_names
+        _shorten(content["adapters"], "path", names)
+        _shorten(content["served"]["adapters"], "name", names)
+        _shorten(content["analysis"]["leave_out"], "adapter", names)
+        _shorten([content], "materials")
+        _shorten([content["model"], *content["prediction"]["models"]], "id")
+        _shorten(content["prediction"]["models"], "adapter")
+        _shorten([content[section] for section in ("probes", "injection", "prediction")], "file")
+        for arm in self.training.data.files:
+            _shorten([content["training"]["data"]], arm)
+        return content
 
-    def departures(self) -> Json:
-        """The settings that differ from their defaults. Hashes use these, so that a new key changes no old hash.
 
-        It follows that a released default must never change.
-        """
-        return _departures(self.resolved(), Study().resolved())
-
-    def changed_in(self, section: str) -> Json:
-        """The departures of one section."""
-        found = self.departures().get(section)
-        return found if isinstance(found, dict) else {}
-
-
-def _departures(values: Json, defaults: Any) -> Json:
-    return {
-        key: _departures(value, defaults[key]) if isinstance(value, dict) else value
-        for key, value in values.items()
-        if value != defaults[key]
-    }
+def _shorten(holders: list[dict[str, Any]], key: str, names: dict[str, str] | None = None) -> None:
+    """The paths under this key get their short names, in place."""
+    holders = [each for each in holders if each[key]]
+    names = short_names(each[key] for each in holders) | (names or {})
+    for each in holders:
+        each[key] = names[each[key]]

@@ -1,6 +1,8 @@
 """Read a YAML file into a validated section, or raise one error that says what to mend."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -80,6 +82,8 @@ def _key_lines(node: yaml.Node | None, path: Path, above: tuple[str, ...] = ()) 
         children = [(str(key.value), key, value) for key, value in node.value]
     elif isinstance(node, yaml.SequenceNode):
         children = [(str(index), value, value) for index, value in enumerate(node.value)]
+    if isinstance(node, yaml.MappingNode | yaml.SequenceNode) and node.flow_style:
+        _check_commas(node, path)
     for name, key, value in children:
         keys, line = (*above, name), key.start_mark.line + 1
         if keys in lines:
@@ -89,6 +93,28 @@ def _key_lines(node: yaml.Node | None, path: Path, above: tuple[str, ...] = ()) 
         if len(lines) > MAX_BYTES // 10:
             raise InputError(f"{path}: its aliases expand to too many entries.")
     return lines
+
+
+def _check_commas(node: yaml.Node, path: Path) -> None:
+    """Between brackets every comma ends a value, even one that was meant as part of a number or a name."""
+    if isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            if key.end_mark.index == value.end_mark.index:  # no colon followed the key
+                raise InputError(
+                    f"{path}, line {key.start_mark.line + 1}: '{key.value}' stands in braces without a value. Put a "
+                    "space after each colon, quotes around text that has a comma, and no comma in a number."
+                )
+        return
+    neighbours = list(pairwise(node.value))
+    tight = [(one, other) for one, other in neighbours if other.start_mark.index == one.end_mark.index + 1]
+    for one, other in tight:
+        typed = f"{one.value},{other.value}"
+        could_be_one = isinstance(one, yaml.ScalarNode) and re.fullmatch(r"[0-9]{1,3},[0-9]{3}", typed)
+        if could_be_one and (len(tight) < len(neighbours) or len(neighbours) == 1 or other.value.startswith("0")):
+            raise InputError(
+                f"{path}, line {one.start_mark.line + 1}: {typed} could be one number or two. "
+                "Leave the comma out of one, or put a space after it for two."
+            )
 
 
 def _section(annotation: Any) -> type[BaseModel] | None:

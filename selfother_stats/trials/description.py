@@ -1,15 +1,18 @@
 """The metadata that says what a fine-tuning study is, wherever it is run."""
 
+from dataclasses import replace
+
 from selfother_stats.core.files import digest
 from selfother_stats.core.notice import headline
 from selfother_stats.materials.consistency import host_notices, leaks, of_own_material, own_hash
 from selfother_stats.materials.construct import CONSTRUCTS, construct_folder, lexicon_of
 from selfother_stats.materials.examples import batches
-from selfother_stats.materials.own_data import derivation
+from selfother_stats.materials.own_data import derivation, own_examples
 from selfother_stats.materials.own_items import OwnItems
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import Wording, load_wording
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import HASH_VERSION
 from selfother_stats.trials.metadata import Metadata, TrainingExample
 from selfother_stats.trials.tables import Trials
 
@@ -31,6 +34,7 @@ def described(study: Study, wording: Wording) -> Metadata:
     own, stem = own_hash(study), wording.study_hash(study)
     return Metadata(
         study=study.resolved(),
+        hash_version=HASH_VERSION,
         study_hash=digest([stem, own]) if own else stem,
         probe_hash=wording.probe_hash,
         materials_hash=digest([wording.parts(), own]),
@@ -42,7 +46,7 @@ def described(study: Study, wording: Wording) -> Metadata:
         tutored=bool(tutored),
         measured=measured,
         control_data=derivation(study),
-        training_example=training_example(study, wording),
+        training_example=None if study.training.data.files else training_example(study, wording),
     )
 
 
@@ -54,12 +58,26 @@ def training_example(study: Study, wording: Wording) -> TrainingExample | None:
     return TrainingExample(arm=runs[-1].label, prompt=first.prompt.id, text=first.prompt.shown, reply=reply)
 
 
+def with_training_text(trials: Trials, study: Study) -> Trials:
+    """Of the user's own files, trials otherwise hold only each prompt's hash."""
+    if not study.training.data.files:
+        return trials
+    texts = {each.prompt.id: each.prompt.shown for examples in own_examples(study).values() for each in examples}
+    prompts = trials["prompts"]
+    prompts = prompts.assign(text=prompts["prompt"].map(texts).fillna(prompts["text"]))
+    example = training_example(study, load_wording(study))
+    metadata = trials.metadata.updated(training_example=example, keeps_training_text=True)
+    return replace(trials, tables={**trials.tables, "prompts": prompts}, metadata=metadata)
+
+
 def example_trained_on(trials: Trials) -> TrainingExample | None:
     """Older trials hold none. It is then made again, and counts only if its prompt is among theirs."""
-    about = trials.metadata
+    about, study = trials.metadata, trials.metadata.planned()
+    if study.training.data.files:
+        return about.training_example if about.keeps_training_text else None
     if about.training_example or about.simulation or not len(trials["training"]):
         return about.training_example
-    if (study := about.planned()).materials not in CONSTRUCTS or study.training.data.files or study.probes.file:
+    if study.materials not in CONSTRUCTS or study.probes.file:
         return None
     found = training_example(study, load_wording(study))
     return found if found and (trials["prompts"]["prompt"] == found.prompt).any() else None

@@ -9,6 +9,7 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest
 from selfother_stats.core.notice import warning
 from selfother_stats.study.loading import OPTIONS
+from selfother_stats.study.stored import hashed_settings
 from selfother_stats.trials.tables import ANSWER, TABLES, Trials, make_trials
 
 IDENTITY = ("model", "revision", "dtype", "quantisation", "chat_template_hash", "probe_hash", "materials_hash")
@@ -20,7 +21,7 @@ def design_hash(trials: Trials) -> str | None:
     metadata = trials.metadata
     if not (metadata.revision and metadata.study_hash):
         return None
-    settings: dict[str, Any] = metadata.planned().departures()
+    settings: dict[str, Any] = hashed_settings(metadata.planned())
     # The model counts by its revision and the probes by their text, however each lab named them.
     for section, key in (("design", "seeds"), ("probes", "file"), ("model", "id"), ("model", "revision")):
         settings.get(section, {}).pop(key, None)

@@ -9,8 +9,8 @@ from selfother_stats.core.lexicon import RISK, Lexicon
 from selfother_stats.core.notice import English, Said
 from selfother_stats.core.record import Json, Record
 from selfother_stats.core.stored import Stored, as_worded
-from selfother_stats.study.loading import stored_study
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import stored_study
 
 Setup = dict[str, str]
 """The versions of the packages, and the device, that did some of the work."""
@@ -30,6 +30,10 @@ class Attachment(_Open):
     """The hashes of what was really asked and trained on, where that is known."""
     before_data: int | None = None
     """So many of the entries existed before any of the data did."""
+
+    @property
+    def hash_version(self) -> int:
+        return 1 if not self.entries else int(str(self.entries[0].get("hash_version", 1)))
 
 
 class ImportRecord(_Open):
@@ -64,6 +68,8 @@ class TrainingExample(Record):
 class Origin(Record):
     """Where answers came from. Results copy this from their trials."""
 
+    hash_version: int = 1
+    """The rule by which the hashes of the study and its materials were taken."""
     study_hash: str | None = None
     probe_hash: str | None = None
     model: str | None = None
@@ -100,6 +106,8 @@ class Metadata(_Open, Origin, Stored):
     system_prompt: str | None = None
     rendered_prompt: str | None = None
     training_example: TrainingExample | None = None
+    keeps_training_text: bool = False
+    """Whether the user asked for the text of their own training files to be stored and shown."""
     setups: list[Setup] = []
     registration: Attachment | None = None
     imported: ImportRecord | None = Field(default=None, alias="import")
@@ -108,7 +116,7 @@ class Metadata(_Open, Origin, Stored):
     warnings: list[Said] = []
 
     def planned(self, sections: Collection[str] | None = None) -> Study:
-        """The stored study, or the default one with these of its sections."""
+        """The stored study, or only these of its sections."""
         stored = self.study or {}
         return stored_study(stored if sections is None else {key: stored[key] for key in sections if key in stored})
 

@@ -1,5 +1,6 @@
 """Free replies in the trials: their texts, their scores, and how far those agree with the user's own labels."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -24,14 +25,14 @@ def with_questions(trials: Trials) -> pd.DataFrame:
     return replies.assign(question=replies["prompt"].map(trials["prompts"].set_index("prompt")["text"]))
 
 
-def with_scores(trials: Trials, scores: np.ndarray, scoring: Scoring) -> Trials:
+def with_scores(trials: Trials, scores: np.ndarray, scoring: Scoring, hash_under: Callable[[int], str]) -> Trials:
     """`scores` has one for each row of the replies. A registration then knows which scorer was really used."""
     choices, metadata = trials["choices"], trials.metadata.updated(scoring=scoring)
     scored = choices["reply"].map(pd.Series(scores, trials["replies"]["reply"]))
     free = choices["reply"] != ""
     choices = choices.assign(choice=choices["choice"].mask(free, scored), answer_mass=choices["answer_mass"].mask(free))
     if (attached := metadata.registration) and attached.materials:
-        materials = attached.materials | {"scoring rules": scoring.hash}
+        materials = attached.materials | {"scoring rules": hash_under(attached.hash_version)}
         metadata = metadata.updated(registration=attached.model_copy(update={"materials": materials}))
     return replace(trials, tables={**trials.tables, "choices": choices}, metadata=metadata)
 

@@ -42,7 +42,7 @@ def test_the_loss_and_its_gradient_equal_trls(pack_tokens, tmp_path):
     trainer = DPOTrainer(
         model,
         ref_model=AutoModelForCausalLM.from_pretrained(study.model.id),
-        args=DPOConfig(tmp_path, beta=0.3, use_cpu=True, bf16=False, gradient_checkpointing=False, report_to="none"),
+        args=DPOConfig(tmp_path, beta=0.3, use_cpu=True, bf16=False, report_to="none"),
         train_dataset=Dataset.from_list([{"prompt": "a", "chosen": " b", "rejected": " c"}]),
         processing_class=base.chat.tokenizer,
     )

@@ -5,7 +5,6 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from gpu_check import check
 from tiny_models import HYBRID, read, tiny_model, tiny_study
 
 from selfother_stats.core import caches
@@ -66,8 +65,3 @@ def test_a_large_file_is_hashed_once_until_it_changes(tmp_path, monkeypatch):
     (other := tmp_path / "other").write_bytes(b"two")
     shutil.copy2(other, file)
     assert caches.remembered_digest(file) == file_digest(other)
-
-
-def test_the_gpu_check_passes_at_a_tiny_size(tmp_path):
-    found = check(tmp_path, tiny=True)
-    assert found["passed"] and found["logit_change"] > 0 and found["forecast_gb"] > 0

@@ -14,12 +14,11 @@ from transformers import AutoModelForCausalLM
 from selfother_stats import InputError, collect, register, screen, tutor
 from selfother_stats.data_collection.backends.local.language_model import LanguageModel
 from selfother_stats.data_collection.backends.local.source import open_source
-from selfother_stats.data_collection.backends.local.widening import widen_products
 from selfother_stats.experiments.self_other.cue_reading import content_cue
 from selfother_stats.materials.content_cue import cue_choices
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.materials.wording import load_wording
-from selfother_stats.study.loading import NEW_STUDY, load_study
+from selfother_stats.study.loading import load_study
 from selfother_stats.study.schema import Gates
 from selfother_stats.trials.storage import load_trials
 
@@ -44,7 +43,7 @@ def test_a_host_is_its_model_with_the_lora_merged_in_wherever_both_are_moved(lab
 
 
 def test_a_study_on_a_host_says_so_and_is_registered_with_its_weights(lab, tmp_path):
-    study = tiny_study(str(lab / "host"), design={"arms": ["toward_sure"]}, training=NEW_STUDY["training"])
+    study = tiny_study(str(lab / "host"), design={"arms": ["toward_sure"]})
     (file := tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
     assert "a tutored host" in register(file).read_text("utf-8")
     metadata = about(load_trials(collect(file, tmp_path / "run")))
@@ -110,13 +109,3 @@ def test_the_content_cue_samples_once_and_scores_as_the_plain_model_does(lab, tm
         assert reason["log_likelihood"] / reason["tokens"] == pytest.approx(-loss, abs=1e-3)
     assert load_trials(collect(study, tmp_path)).content_hash() == trials.content_hash()
     assert file.stat().st_mtime_ns == written
-
-
-def test_a_widened_product_and_its_gradient_equal_bfloat16s_own():
-    torch.manual_seed(0)
-    layer = torch.nn.Linear(64, 48).to(torch.bfloat16).requires_grad_(False)
-    x, outer = torch.randn(1, 9, 64).bfloat16().requires_grad_(), torch.randn(1, 9, 48).bfloat16()
-    expected = layer(x), *torch.autograd.grad(layer(x), x, outer)
-    widen_products(layer)
-    assert type(layer(x).grad_fn).__name__ == "_WidenedBackward"
-    torch.testing.assert_close((layer(x), *torch.autograd.grad(layer(x), x, outer)), expected)

@@ -14,7 +14,6 @@ BY_CHANCE = {
     "sampler",
     "sd",  # a few far draws move it in a small study, and the interval's ends are compared
     "probability",
-    "analysed_with",
     "predictive",
     "p_in_rope",
     "wording_share",
@@ -23,6 +22,7 @@ BY_CHANCE = {
     "sd_paraphrase",
     "sd_residual",
 }
+OF_THIS_MACHINE = {"analysed_with", "collected_with"}
 CASES = {
     "tutored-self": lambda: so.analyze(ROOT / "reports/tutored-self"),
     "tutored-concept": lambda: so.analyze(ROOT / "reports/tutored-concept"),
@@ -37,7 +37,7 @@ CASES = {
 def differences(old, new, where=""):
     if isinstance(old, dict) and isinstance(new, dict):
         sampled = old.get("lower") is not None and "value" not in old  # k_info is resampled from a fixed seed
-        for key in old.keys() - BY_CHANCE:
+        for key in old.keys() - BY_CHANCE - OF_THIS_MACHINE:
             if sampled and key in ENDS:
                 if abs(new[key] - old[key]) > (0.05 if key == "mean" else 0.15) * (old["upper"] - old["lower"]) + 1e-9:
                     yield f"{where}.{key}", old[key], new[key]

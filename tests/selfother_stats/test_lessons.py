@@ -15,9 +15,9 @@ from selfother_stats.materials.lessons import plan_lessons
 from selfother_stats.materials.templates import TutoringWording
 from selfother_stats.materials.wording import choice_wording, format_names, load_wording
 from selfother_stats.study.host import HOSTS, open_host
-from selfother_stats.study.loading import AS_INIT_ASKS, NEW_STUDY, load_study
+from selfother_stats.study.loading import load_study
 
-STUDY = load_study(AS_INIT_ASKS)
+STUDY = load_study({})
 OFFER = re.compile(r"(\w+): (\d+)% chance of \$(\d+), else \$(\d+)")
 
 
@@ -50,7 +50,7 @@ def test_no_study_can_draw_a_taught_offer_and_the_better_option_is_taught(taught
 
 def test_no_line_that_a_study_asks_or_plants_is_taught_but_its_instructions(taught):
     kinds = ["digit", "percent", "word", "preference", "finetuned"]
-    study = load_study({"probes": NEW_STUDY["probes"] | {"types": kinds}, "planted": {"effect": "self"}})
+    study = load_study({"probes": {"types": kinds}, "planted": {"effect": "self"}})
     wording = load_wording(study)
     asked = [item.prompt for name, items in study_items(study, wording).items() if name != "choices" for item in items]
     asked += [each.prompt for each in all_examples(study, wording) if not each.offer]

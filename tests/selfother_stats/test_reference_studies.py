@@ -11,7 +11,8 @@ from selfother_stats.experiments.injection.responses import responses_of
 from selfother_stats.materials.injection_prompts import injection_hash
 from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.wording import load_wording
-from selfother_stats.study.loading import load_study, stored_study
+from selfother_stats.study.loading import load_study
+from selfother_stats.study.stored import stored_study
 from selfother_stats.trials.description import described
 from selfother_stats.trials.storage import load_trials
 

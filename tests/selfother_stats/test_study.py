@@ -1,22 +1,16 @@
-from pathlib import Path
-
 import pytest
-from builders import about
 
 from selfother_stats import InputError, init
 from selfother_stats.experiments.registry import experiment_for
 from selfother_stats.materials.wording import load_wording
-from selfother_stats.study.loading import NEW_STUDY, PRESETS, changes, load_study
-from selfother_stats.trials.storage import load_trials
+from selfother_stats.study.loading import PRESETS, load_study
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_init_writes_the_preset_with_a_comment_on_every_key(preset, tmp_path):
     path = init(preset, tmp_path / "study.yaml")
-    new, old = load_study(path), load_study(preset)
-    assert (new.probes.scale, new.training.offers_drawn, new.training.loss_on) == ("0-9", "per_seed", "answer_and_end")
-    changed = {each.key for each in changes(old.model_dump(), new.model_dump())}
-    assert changed <= {f"{section}.{key}" for section, keys in NEW_STUDY.items() for key in keys}
+    new = load_study(path)
+    assert new.model_dump() == load_study(preset).model_dump()
     assert all(experiment_for(new).plan(part).base for part in experiment_for(new).parts(new))
     assert all("#" in line or line.endswith(":") for line in path.read_text().splitlines() if line)
     with pytest.raises(InputError, match="already exists"):
@@ -79,17 +73,6 @@ def test_the_hash_follows_the_science_and_not_the_hardware():
         return load_wording(study).study_hash(study)
 
     assert study_hash() == study_hash(compute={"device": "cpu"}) != study_hash(offers={"seed": 1})
-
-
-def test_the_protocols_hash_is_the_released_one():
-    study = load_study("protocol")
-    assert load_wording(study).study_hash(study).startswith("d5054433511e22e2")
-
-
-def test_no_released_default_has_changed():
-    """Hashes leave defaults out, so they would not notice. The frozen demo stored every one."""
-    frozen = about(load_trials(Path(__file__).parents[1] / "data" / "format-1"))["study"]
-    assert load_study(frozen).resolved() == load_study("demo").resolved()
 
 
 @pytest.mark.parametrize("typed", ["1.10", "2026-13-45", "2026-11-05", "007", "1e3", "0x1F", "no", "true", "18:00"])

@@ -62,6 +62,7 @@ def tiny_study(model, **changes):
         "training": {"offers": 4, "steps": 2, "batch_size": 4, "learning_rate": 0.05},
         "offers": {"count": 6},
         "probes": {"pairs": 2, "addressees": ["self", "typical"]},
+        "content_cue": {"histories": 0},
     }
     return study | {
         key: study.get(key, {}) | value if isinstance(value, dict) else value for key, value in changes.items()

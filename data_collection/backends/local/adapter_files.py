@@ -9,14 +9,16 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from selfother_stats.core.errors import WriteError
-from selfother_stats.core.files import atomic, file_digest, write_json
+from selfother_stats.core.files import atomic, file_digest, text_digest, write_json
 from selfother_stats.data_collection.backends.local.adapter_names import renaming, write_renamed
 from selfother_stats.study.host import ADAPTER_FILES
+from selfother_stats.study.schema import Training
 from selfother_stats.trials.metadata import Setup
 
 VECTOR, SITE, TRACE = "vector.safetensors", "steering.json", "training.json"
 INJECTED, LAST = "injected tokens", "last token"
 FOR_VLLM = "vllm"
+SETTINGS_SUM = "settings_sha256"
 
 
 def tensor_digest(values: Any) -> str:
@@ -52,14 +54,28 @@ def has_weights(folder: Path) -> bool:
         return False
 
 
-def has_adapter(folder: Path) -> bool:
-    """Whether one that was made here is whole. Folders of the first release have no checksum to hold it to."""
+def has_adapter(folder: Path, settings: Training | None = None) -> bool:
+    """Whether one that was made here is whole, and as it was made.
+
+    One from before its settings had a checksum is held to the study's `settings`, where they would scale its weights.
+    """
     try:
         load_trace(folder)
-        checksum = json.loads((folder / TRACE).read_bytes()).get("sha256")
+        stored = json.loads((folder / TRACE).read_bytes())
     except (OSError, ValueError, KeyError):
         return False
-    return has_weights(folder) and checksum in (None, digests(folder)[0])
+    if not has_weights(folder) or any(stored.get(name, value) != value for name, value in _checksums(folder).items()):
+        return False
+    if SETTINGS_SUM in stored or settings is None or is_vector(folder):
+        return True
+    config = json.loads(_files(folder)[1].read_bytes())
+    is_plain = not any(config.get(name) for name in ("use_rslora", "use_dora", "rank_pattern", "alpha_pattern"))
+    return is_plain and (config.get("r"), config.get("lora_alpha")) == (settings.rank, settings.alpha)
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    weights, settings = _files(folder)
+    return {"sha256": file_digest(weights), SETTINGS_SUM: text_digest(settings)}
 
 
 def fault_in(folder: Path) -> str | None:
@@ -81,7 +97,7 @@ def fault_in(folder: Path) -> str | None:
 
 
 def _write_trace(folder: Path, trace: list[dict[str, float]], setup: Setup) -> None:
-    write_json(folder / TRACE, {"setup": setup, "sha256": digests(folder)[0], "steps": trace})
+    write_json(folder / TRACE, {"setup": setup, **_checksums(folder), "steps": trace})
 
 
 def save_vector(
@@ -106,6 +122,7 @@ def save_adapter(
             model.save_pretrained(str(temporary), save_embedding_layers=False)
         except SafetensorError as error:
             raise WriteError(folder, str(error)) from None
+        (temporary / "README.md").unlink(missing_ok=True)  # peft's empty model card, which names the model's folder
         if served_stack:
             write_renamed(temporary, temporary / FOR_VLLM, renaming(served_stack))
         _write_trace(temporary, trace, setup)

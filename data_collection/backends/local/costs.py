@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from selfother_stats.data_collection.backends.backend import Cost
-from selfother_stats.data_collection.backends.local.layers import linear_sizes, steering_site
+from selfother_stats.data_collection.backends.local.layers import layers_of, linear_sizes, steering_site
 from selfother_stats.data_collection.backends.local.lora import attach_lora
 from selfother_stats.data_collection.backends.local.scoring import Questionnaire
 from selfother_stats.data_collection.backends.local.source import open_source
@@ -96,14 +96,16 @@ def _memory(study: Study, model: Any, trainable: int, longest: int) -> tuple[flo
     """Bytes of the weights, and what reading and training each add to them."""
     size, config = getattr(torch, study.model.dtype).itemsize, model.config.get_text_config()
     sizes, head = linear_sizes(model), model.get_output_embeddings().weight
-    weights = model.num_parameters() * size
+    weights, widened = model.num_parameters() * size, 0
     if study.model.quantisation:
         weights -= sum(a * b for a, b in sizes.values()) * (size - NF4_BYTES)
-    if size < 4:  # the head is widened to float32, and no longer shared with the embeddings
-        weights += head.numel() * (4 if config.tie_word_embeddings else 4 - size)
-    # For the backward pass, about each input and output of each linear map is kept, the adapter's copy in float32.
-    a_token, depth = sum(4 * a + size * b for a, b in sizes.values()), config.num_hidden_layers
+    if size < 4:  # all but the layers is kept in float32, and one layer at a time is widened to it
+        layers = [sum(each.numel() for each in layer.parameters()) for layer in layers_of(model)]
+        weights += (model.num_parameters() - sum(layers)) * (4 - size)
+        widened = 4 * max(layers, default=0)
+    # For the backward pass, about each input and output of each linear map is kept.
+    a_token, depth = 4 * sum(a + b for a, b in sizes.values()), config.num_hidden_layers
     reading = study.compute.pack_tokens * (a_token / depth + SCORED_SHARE * 2 * 4 * len(head)) + 4 * trainable
     if study.compute.checkpointing == "always":
-        a_token = a_token / depth + depth * head.shape[1] * size
-    return weights, reading, longest * a_token + 4 * 4 * trainable
+        a_token = a_token / depth + depth * head.shape[1] * 4
+    return weights, widened + reading, widened + longest * a_token + 4 * 4 * trainable

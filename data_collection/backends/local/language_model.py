@@ -5,13 +5,12 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import torch
 
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.notice import Notice, warning
 from selfother_stats.core.progress import log
 from selfother_stats.core.versions import package_versions
 from selfother_stats.data_collection.backends.local import adapter_files
@@ -19,7 +18,7 @@ from selfother_stats.data_collection.backends.local.hooks import adding, adding_
 from selfother_stats.data_collection.backends.local.layers import layers_of, lowest_layer
 from selfother_stats.data_collection.backends.local.lora import attach_saved, detach
 from selfother_stats.data_collection.backends.local.passes import Passes
-from selfother_stats.data_collection.backends.local.path_check import TOLERANCE, choose_path
+from selfother_stats.data_collection.backends.local.path_check import choose_path
 from selfother_stats.data_collection.backends.local.source import identify, open_source
 from selfother_stats.data_collection.backends.local.weights import device_name, load_weights
 from selfother_stats.materials.prompts import Example, Prompt
@@ -42,9 +41,7 @@ class LanguageModel:
         spec, compute = self.study.model, self.study.compute
         log.info(f"Loading {spec.id} on {self.device_type}")
         model = load_weights(self.study, self.source)
-        self.choice = choose_path(
-            model, self.chat, self.prompts, self.examples, compute.pack_tokens, TOLERANCE[spec.dtype]
-        )
+        self.choice = choose_path(model, self.chat, self.prompts, self.examples, compute.pack_tokens)
         if self.choice.reason:
             reads = " Reads share their prefixes through its cache." * self.choice.caches
             log.info(f"Using plain forward passes, which are slower than the token tree: {self.choice.reason}.{reads}")
@@ -62,7 +59,10 @@ class LanguageModel:
         """Where and how this process computes. It is kept with each piece of work, which another may later reuse."""
         plain = "plain, through the cache" if self.passes.caches else "plain"
         path = plain if self.passes.path == "plain" else f"token tree of {self.passes.reading_tokens}"
-        return {**self._versions, "device": self.model.device.type, "path": path}
+        own = self.model.config.get_text_config()._attn_implementation
+        attention = {"blocks": "sdpa over the tree's blocks", "mask": f"{own} under the tree's mask", "plain": str(own)}
+        how = {"path": path, "attention": attention[self.passes.path], "arithmetic": "float32"}
+        return {**self._versions, "device": self.model.device.type, **how}
 
     @cached_property
     def _versions(self) -> dict[str, str]:
@@ -130,10 +130,20 @@ class LanguageModel:
         finally:
             self.passes = own
 
-    def check_adapter(self, folder: Path) -> Iterator[Notice]:
-        """Refuse a user's adapter that is not whole, and warn of one that names another base model."""
+    def check_adapter(self, folder: Path) -> None:
+        """Refuse a user's adapter that is not whole, or that names another base model."""
         if fault := adapter_files.fault_in(folder):
             raise InputError(f"adapters: {folder} {fault}")
+        spec = self.study.model
         named = json.loads((folder / ADAPTER_FILES[1]).read_bytes()).get("base_model_name_or_path")
-        if named and Path(str(named)).name.casefold() != Path(str(self.identity.model)).name.casefold():
-            yield warning("other_base", adapter=folder.name, named=named, model=self.identity.model)
+        if named and _own_name(named) not in map(_own_name, (spec.id, *spec.aliases)):
+            raise InputError(
+                f"adapters: {folder} says that it was trained on {named}, and model.id is {spec.id}. On other weights "
+                "an adapter does something else. Name its own model, or if these are the same weights, add "
+                f"aliases: [{PureWindowsPath(str(named)).name}] under model."
+            )
+
+
+def _own_name(model: object) -> str:
+    """Without its owner or its folder."""
+    return PureWindowsPath(str(model)).name.casefold()

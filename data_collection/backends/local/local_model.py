@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import torch
 
 from selfother_stats.core.files import digest
-from selfother_stats.core.notice import Notice, warning
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Row
 from selfother_stats.data_collection.backends.backend import Backend, Cost, Method, Step
 from selfother_stats.data_collection.backends.local import adapter_files, preflight
@@ -18,6 +18,7 @@ from selfother_stats.data_collection.backends.local.language_model import Langua
 from selfother_stats.data_collection.backends.local.passes import naming_memory
 from selfother_stats.data_collection.backends.local.reasons import Sampling
 from selfother_stats.data_collection.backends.local.scoring import Questionnaire
+from selfother_stats.data_collection.backends.local.weights import caps_attention
 from selfother_stats.data_collection.store import Piece
 from selfother_stats.data_collection.training.maker import Maker, Training
 from selfother_stats.experiments.plan import Adapter, Injected, Need, Plan, Read, Task, ToFindConcepts, ToTrain, Trained
@@ -29,6 +30,7 @@ from selfother_stats.trials.metadata import Metadata, Setup
 from selfother_stats.trials.tables import Trials
 
 MOST_TOKENS = 32
+PACING = ("rest_passes", "longest_stretch")
 
 
 class LocalModel(Backend):
@@ -38,8 +40,6 @@ class LocalModel(Backend):
         super().__init__(study, folder)
         self.base = LanguageModel(study)
         self.identity, self.device_type, self.depth = self.base.identity, self.base.device_type, self.base.depth
-        self.rounds_by_device = self.identity.dtype != "float32" or bool(self.identity.quantisation)
-        self.model_key = super().key
         self._questionnaire = cache(partial(Questionnaire, self.base.chat))
         self._steps: dict[Need, Step] = {}
         self._maker: Maker | None = None
@@ -65,7 +65,7 @@ class LocalModel(Backend):
         """A model's own sampling defaults are overridden. Adapters draw their free replies independently."""
         chat, model, replies = self.base.chat, self.base.model, []
         self.base.passes.marks = None
-        weights = adapter_files.digests(self._on) if self._on else self.model_key
+        weights = adapter_files.digests(self._on) if self._on else self.key
         for prompt in prompts:
             tokens = torch.tensor([chat.last_token(prompt).tokens], device=model.device)
             torch.manual_seed(int(digest([prompt.id, weights] if prompt.sampling else prompt.id)[:8], 16))
@@ -84,27 +84,23 @@ class LocalModel(Backend):
             replies.append(chat.tokenizer.batch_decode(made[:, tokens.shape[1] :], skip_special_tokens=True))
         return replies
 
-    @property
-    def _rounding(self) -> tuple[str, int] | None:
-        """Below float32 the device and the packing move a rating noticeably, so one study's reads must share them."""
-        return (self.device_type, self.study.compute.pack_tokens) if self.rounds_by_device else None
-
-    @property
-    def key(self) -> str:
-        return digest([self.model_key, self._rounding])
+    @cached_property
+    def _read_version(self) -> int | None:
+        """Reads of a model that caps its attention were once made without the cap, under the same key."""
+        return 2 if caps_attention(self.base.source.skeleton.config) else None
 
     @property
     def setup(self) -> Setup:
         return self.base.setup
 
     def _file(self, *key: object, suffix: str) -> Path:
-        return self.folder / "reads" / f"{digest([self.model_key, self._rounding, *key])[:32]}.{suffix}"
+        return self.folder / "reads" / f"{digest([self.key, self._read_version, *key])[:32]}.{suffix}"
 
     def pieces(self, adapter: Adapter, prompts: Sequence[Prompt], method: Method) -> list[Piece]:
         """Reads made without the limits on perturbed passes must not pass for ones made with them."""
         folder = self._folder(adapter)
         key: list[object] = [adapter_files.digests(folder) if folder else None, [prompt.id for prompt in prompts]]
-        pacing = self.study.limits.model_dump(include={"rest_passes", "longest_stretch"}, exclude_defaults=True)
+        pacing = {name: value for name, value in self.study.limits if name in PACING and value}
         if pacing and folder and adapter_files.is_vector(folder):
             key.append(pacing)
         if prompts and prompts[0].sampling:  # free replies take long, so each prompt's are kept as they come
@@ -121,23 +117,23 @@ class LocalModel(Backend):
         assert adapter is None
         return None
 
-    def prepare(self, plan: Plan, tasks: Sequence[Task]) -> Iterator[Notice]:
+    def prepare(self, plan: Plan, tasks: Sequence[Task]) -> None:
         asked = [each for reading in plan.base.readings() for each in reading.asked if not each.sampling]
         self.base.prompts = [prompt for each in asked for prompt in each.prompts]
         self.base.examples = plan.examples
         self._steps = {need: self._step(need) for task in (plan.base, *tasks) for need in task.needs}
         for reading in (reading for task in tasks for reading in task.readings()):
             if isinstance(reading.adapter, OwnAdapter):
-                yield from self.base.check_adapter(adapter_folder(self.study, reading.adapter))
+                self.base.check_adapter(adapter_folder(self.study, reading.adapter))
 
     def _step(self, need: Need) -> Step:
         if isinstance(need, ToTrain):
-            self._maker = self._maker or Maker(self.base, need.wording, self.folder, self.model_key)
+            self._maker = self._maker or Maker(self.base, need.wording, self.folder, self.key)
             return Training(self._maker, need.run)
         if isinstance(need, ToFindConcepts):
             self._concepts = Concepts(self.base, need, self.folder, partial(self._file, suffix="safetensors"))
             return self._concepts
-        return Sampling(self.base, need.wording, self.generate, self.folder, self.model_key)
+        return Sampling(self.base, need.wording, self.generate, self.folder, self.key)
 
     def steps(self, task: Task) -> list[Step]:
         return [self._steps[need] for need in task.needs]
@@ -160,7 +156,7 @@ class LocalModel(Backend):
 
     def facts(self, adapter: Adapter) -> Row:
         if isinstance(adapter, OwnAdapter):
-            return {"folder": adapter.path}
+            return {"folder": self.study.adapter_names.get(adapter.path) or short_name(adapter.path)}
         if (folder := self._folder(adapter)) is None:
             return {"folder": ""}
         if isinstance(adapter, Injected):
@@ -173,13 +169,10 @@ class LocalModel(Backend):
     def preflight(self) -> Iterator[str]:
         return preflight.rendering(self.base.chat, self.base.prompts[0], next(iter(self.base.examples), None))
 
-    def described(self, trials: Trials, methods: Mapping[str, Method], read_with: Sequence[Setup]) -> Metadata:
-        warnings, paths = list(trials.metadata.warnings), list(dict.fromkeys(setup["path"] for setup in read_with))
-        if self._rounding and len(paths) > 1:
-            warnings.append(warning("mixed_packing", paths=paths))
+    def described(self, trials: Trials, methods: Mapping[str, Method]) -> Metadata:
         depth = {"depth": self.depth} if self._concepts else {}
         rendered = self.base.chat.render(self.base.prompts[0])
-        return trials.metadata.updated(rendered_prompt=rendered, warnings=warnings, **depth)
+        return trials.metadata.updated(rendered_prompt=rendered, **depth)
 
     @staticmethod
     def costs(study: Study) -> list[Cost]:

@@ -89,7 +89,7 @@ def merged(model: Any, folder: Path) -> Any:
 
 
 def _lean(wrapped: Any) -> Any:
-    """peft's forward scales and adds in passes of their own. Where it is plain float32 LoRA, those are folded in."""
+    """peft's forward scales and adds in passes of their own. Where it is plain LoRA, those are folded in."""
     for module in wrapped.modules():
         if type(module) is lora.Linear and type(module.base_layer) is torch.nn.Linear:
             (name,) = module.active_adapters
@@ -97,7 +97,11 @@ def _lean(wrapped: Any) -> Any:
                 module.lora_variant or module.lora_B[name].bias is not None or module.base_layer._forward_pre_hooks
             )
             special = special or any("forward" in vars(each) for each in (module, module.base_layer))
-            if not special and module.base_layer.weight.dtype == module.lora_A[name].weight.dtype == torch.float32:
+            if (
+                not special
+                and module.base_layer.weight.is_floating_point()
+                and module.lora_A[name].weight.dtype == torch.float32
+            ):
                 module.forward = partial(_forward, module, name)
     return wrapped
 

@@ -19,6 +19,7 @@ from selfother_stats.data_collection.backends.local.hooks import editing, editin
 from selfother_stats.data_collection.backends.local.layers import layers_of, mlp_of, sliding_window
 from selfother_stats.data_collection.backends.local.token_tree import Tree
 from selfother_stats.data_collection.backends.local.tree_attention import Past, blocks_of
+from selfother_stats.data_collection.backends.local.widening import saving_narrow
 
 Path = Literal["blocks", "mask", "plain"]
 """Fastest first: the tree's own attention; the model's attention under a mask; one plain sequence at a time."""
@@ -178,6 +179,7 @@ class Passes:
         while start < len(tree):
             pack = self.pack_from(tree, start, len(tree))
             with ExitStack() as stack:
+                stack.enter_context(saving_narrow(self.model))
                 for layer in self.layers if self._recomputes else ():
                     stack.enter_context(replacing(layer, partial(_checkpointed, layer.forward)))
                 found.append(self._run(tree, pack, wanted[(wanted >= start) & (wanted < pack.stop)], {}, stack)[0])
@@ -200,7 +202,7 @@ class Passes:
         if self.path != "plain":
             inputs["position_ids"] = on_device(tree.depths[None, self.nodes])
         if self.path == "blocks":
-            blocks = blocks_of(tree, pack, past, model.dtype)
+            blocks = blocks_of(tree, pack, past)
             inputs |= {"attention_mask": blocks.mask, "tree_blocks": blocks}
             if not self._recomputes:
                 self._trim(rows, stack)
@@ -214,8 +216,8 @@ class Passes:
         """Of a model with sliding windows, one for each kind of layer."""
 
         def additive(sees: np.ndarray) -> Any:
-            mask = np.where(sees, 0, torch.finfo(self.model.dtype).min)[None, None].astype(np.float32)
-            return torch.as_tensor(mask, device=self.model.device).to(self.model.dtype)
+            mask = np.where(sees, 0, np.finfo(np.float32).min)[None, None].astype(np.float32)
+            return torch.as_tensor(mask, device=self.model.device)
 
         sees, depths = tree.sees(self.nodes, self.nodes), tree.depths[self.nodes]
         if not self.window:

@@ -17,8 +17,8 @@ from selfother_stats.data_collection.backends.local.passes import Lower, Passes,
 from selfother_stats.data_collection.backends.local.token_tree import grow
 from selfother_stats.materials.prompts import Example, Prompt
 
-# How far log-probabilities may differ between two paths by rounding alone.
-TOLERANCE = {"float32": 1e-3, "bfloat16": 0.25}
+TOLERANCE = 1e-3
+"""How far log-probabilities may differ between two paths by rounding alone."""
 COMPARED = 8
 
 
@@ -43,7 +43,7 @@ def sample_of(prompts: Sequence[Prompt]) -> list[Prompt]:
 
 @torch.no_grad()
 def choose_path(
-    model: Any, chat: Chat, prompts: Sequence[Prompt], examples: Sequence[Example], pack_tokens: int, tolerance: float
+    model: Any, chat: Chat, prompts: Sequence[Prompt], examples: Sequence[Example], pack_tokens: int
 ) -> Choice:
     """Compare a tree of several packs with the model's own passes over its longest and its last sequence."""
     sequences = [answer[0].tokens for prompt in sample_of(prompts) for answer in chat.spellings(prompt)[:2]]
@@ -72,7 +72,7 @@ def choose_path(
         # The change in log-probability that a token drawn from the model would see.
         gaps = (plain - torch.stack([found[node] for node in wanted])).abs()
         gap = float(torch.where(plain.isfinite(), plain.exp() * gaps, 0).sum(dim=1).max())
-        return None if gap <= tolerance else f"packed and plain log-probabilities differ by {gap:.2g}"
+        return None if gap <= TOLERANCE else f"packed and plain log-probabilities differ by {gap:.2g}"
 
     is_windowed = 0 < (getattr(config, "sliding_window", None) or 0) < 2 * reach
     lower = Lower(depth - 1) if (depth := len(layers_of(model))) > 1 else None
@@ -86,7 +86,7 @@ def choose_path(
 
 
 def _against_a_tree(model: Any, is_windowed: bool) -> str | None:
-    """These are wrong in principle, even where the error is small enough to hide in bfloat16's rounding."""
+    """These are wrong in principle, even where the error is too small to show on these prompts."""
     config = model.config.get_text_config()
     if any(kind not in ("full_attention", "sliding_attention") for kind in getattr(config, "layer_types", None) or ()):
         return "some of its layers are not ordinary attention"

@@ -49,7 +49,7 @@ class Questionnaire:
         """The first `same` layers are the base model's, so their work may be kept for the next adapter."""
         ends = word_ends(self.chat, passes.model)
         reads: dict[int, Read] = {}
-        room = SHARED_BYTES // (passes.model.get_output_embeddings().weight.shape[1] * passes.model.dtype.itemsize)
+        room = SHARED_BYTES // (passes.model.get_output_embeddings().weight.shape[1] * torch.float32.itemsize)
         for part in self.parts:
             room -= len(part.steps.tree)
             if not same or room < 0:

@@ -1,6 +1,7 @@
 """What is known of a model without its weights: which one it is exactly, its tokenizer, and its shape."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,17 +19,16 @@ from transformers import (
 )
 from transformers.utils import cached_file, logging
 
-from selfother_stats.core.caches import remembered_digest
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest
 from selfother_stats.data_collection.backends.local.adapter_names import WRAPPED_STACK
 from selfother_stats.data_collection.backends.local.chat import Chat
 from selfother_stats.data_collection.backends.local.layers import stack_name
-from selfother_stats.study.host import Host, find_host
+from selfother_stats.study.host import Host, find_host, folder_revision
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.metadata import Metadata
 
-MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
+KERNELS = "USE_HUB_KERNELS"
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Source:
 
 @contextmanager
 def loading(study: Study) -> Iterator[None]:
+    """Meanwhile, no layer or quantiser fetches a kernel from the Hub."""
+    before, os.environ[KERNELS] = os.environ.get(KERNELS, "1"), "0"
     try:
         yield
     except InputError:
@@ -59,6 +61,8 @@ def loading(study: Study) -> Iterator[None]:
             f"model.id: cannot load '{host.model if host else study.model.id}' as a causal language model ({cause}). "
             "Check its name and revision, your connection, and whether it needs a login."
         ) from None
+    finally:
+        os.environ[KERNELS] = before
 
 
 def open_source(study: Study) -> Source:
@@ -84,7 +88,7 @@ def open_source(study: Study) -> Source:
         skeleton.tie_weights()  # transformers 5.0 does not, and would count a tied head twice
     if spec.quantisation and getattr(config, "quantization_config", None):
         raise InputError(f"model.quantisation: {spec.id} is quantised already. Set it to null.")
-    if host and host.record.revision != (commit or _folder_revision(local)):
+    if host and host.record.revision != (commit or folder_revision(local)):
         raise InputError(f"model.id: {name} has changed since the host {spec.id} was tutored on it. Run tutor again.")
     steered = "steering" in study.design.regimes and study.steering.at == "last_token"
     is_unwrapped = hasattr(config, "vision_config") and stack_name(skeleton) == "model.layers"
@@ -113,7 +117,7 @@ def _tokenizer(location: str, revision: str | None) -> Any:
 def identify(study: Study, source: Source) -> Metadata:
     """All that decides the model's answers to a prompt. It is part of every cache key."""
     spec, stored = study.model, getattr(source.skeleton.config, "quantization_config", None)
-    chat, revision = source.chat, source.commit or _folder_revision(Path(source.location))
+    chat, revision = source.chat, source.commit or folder_revision(Path(source.location))
     return Metadata(
         model=spec.id,
         revision=source.host.revision if source.host else revision,
@@ -123,9 +127,3 @@ def identify(study: Study, source: Source) -> Metadata:
         system_prompt=spec.system_prompt,
         n_parameters=source.skeleton.num_parameters(),
     )
-
-
-def _folder_revision(folder: Path) -> str:
-    """A local model has no commit, so its files' contents stand in for one."""
-    files = [path for path in folder.iterdir() if path.suffix in MODEL_FILES and path.is_file()]
-    return "sha256:" + digest({path.name: remembered_digest(path) for path in files})

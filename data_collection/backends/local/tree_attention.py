@@ -33,7 +33,7 @@ class Blocks:
     masks: dict[Any, Any] = field(default_factory=dict)
 
 
-def blocks_of(tree: Tree, pack: range, past: Past, dtype: Any) -> Blocks:
+def blocks_of(tree: Tree, pack: range, past: Past) -> Blocks:
     nodes = np.concatenate([tree.ancestors(pack.start), pack])
     firsts = pack[::BLOCK]
     # The last block is filled up with its last node, and a block's keys with ones that nothing sees.
@@ -42,7 +42,7 @@ def blocks_of(tree: Tree, pack: range, past: Past, dtype: Any) -> Blocks:
     width = -(-max(map(len, above)) // 16) * 16
     keys = np.stack([np.pad(each, (0, width - len(each)), mode="edge") for each in above])
     real = np.arange(width) < np.array([len(each) for each in above])[:, None, None]
-    mask = torch.from_numpy(np.where(tree.sees(queries, keys) & real, 0, -np.inf))[:, None].to(dtype)
+    mask = torch.from_numpy(np.where(tree.sees(queries, keys) & real, 0, -np.inf))[:, None].float()
     carried = tree.ancestors(pack.stop)
     return Blocks(torch.from_numpy(nodes.searchsorted(keys)), mask, torch.from_numpy(nodes.searchsorted(carried)), past)
 

@@ -7,10 +7,11 @@ import torch
 from transformers import BitsAndBytesConfig
 
 from selfother_stats.core.errors import InputError, some_of
+from selfother_stats.core.paths import short_name
 from selfother_stats.data_collection.backends.local.layers import OTHER_SENSES
 from selfother_stats.data_collection.backends.local.lora import merged
 from selfother_stats.data_collection.backends.local.source import Source, auto_class, loading
-from selfother_stats.data_collection.backends.local.widening import cpu_emulates_bfloat16, widen_head, widen_products
+from selfother_stats.data_collection.backends.local.widening import widen
 from selfother_stats.study.schema import Compute, Study
 
 TOO_LARGE = (
@@ -25,6 +26,10 @@ def device_name(compute: Compute) -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def caps_attention(config: Any) -> bool:
+    return bool(getattr(config.get_text_config(), "attn_logit_softcapping", None))
+
+
 def load_weights(study: Study, source: Source) -> Any:
     spec, name = study.model, device_name(study.compute)
     try:
@@ -32,8 +37,10 @@ def load_weights(study: Study, source: Source) -> Any:
     except (RuntimeError, AssertionError):
         raise InputError(f"compute.device: '{name}' is not available here. Use auto or cpu.") from None
     options = {"dtype": getattr(torch, spec.dtype), "device_map": study.compute.device_map or {"": device}}
+    # On a GPU, transformers would put kernels from the Hub in place of its own modules. Some have no gradient.
+    options["use_kernels"] = False
     config = source.skeleton.config
-    if getattr(config.get_text_config(), "attn_logit_softcapping", None):
+    if caps_attention(config):
         options["attn_implementation"] = "eager"  # some releases of transformers choose one that drops the capping
     if spec.quantisation:
         # Or else some releases put every weight on the device whole, before they quantise the first.
@@ -42,7 +49,7 @@ def load_weights(study: Study, source: Source) -> Any:
             load_in_4bit=True,
             bnb_4bit_quant_type=spec.quantisation,
             bnb_4bit_use_double_quant=True,
-            bnb_4bit_compute_dtype=options["dtype"],
+            bnb_4bit_compute_dtype=torch.float32,
         )
     with loading(study):
         try:
@@ -63,9 +70,6 @@ def load_weights(study: Study, source: Source) -> Any:
             module.support_avx512bf16_for_cpu = False
     if source.host:
         model = merged(model, source.host.folder)
-        model.name_or_path = spec.id  # adapters record it as what they were trained on
-    if spec.dtype != "float32":
-        widen_head(model)
-        if device.type == "cpu" and cpu_emulates_bfloat16():
-            widen_products(model)
+    model.name_or_path = short_name(str(spec.id))  # adapters record it as what they were trained on
+    widen(model)
     return model.eval().requires_grad_(False)

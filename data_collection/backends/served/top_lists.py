@@ -1,6 +1,6 @@
 """The probability of each whole answer, from a server's lists of its likeliest next tokens.
 
-An answer that a list leaves out has a probability between 0 and that of the list's last token. It gets half of that
+An answer that a list leaves out has a probability between 0 and that of the list's least token. It gets half of that
 bound, and the bounds are added up, so that a read can be refused when they are too wide.
 """
 
@@ -11,22 +11,32 @@ import numpy as np
 
 from selfother_stats.materials.prompts import Prompt
 
-TopTokens = Callable[[str], list[tuple[str, float]] | None]
+TopList = list[tuple[str, float]]
+TopTokens = Callable[[str], TopList | None]
 """Takes the reply so far."""
 NEGLIGIBLE = 1e-4
 """A branch with less than this share of the answers' probability is bounded, and not followed."""
+BFLOAT16_STEPS = (1 / 8, 1 / 16, 1 / 32)
+"""Of logits from 16 to 32, from 8 to 16, and from 4 to 8."""
 
 
-def stem_of(prompt: Prompt) -> str:
-    """The start of the reply, as it is sent. Tokenizers join a space to the word after it, but not to a digit."""
-    return prompt.prefill if prompt.answers and prompt.answers[0].isdigit() else prompt.prefill.rstrip(" ")
+def logit_step(listed: TopList) -> float:
+    """The rounding that a list shows. Logits in bfloat16 differ by multiples of a power of two, such as 1/8."""
+    logs = np.sort([log for _, log in listed])[::-1][:5]
+    gaps = logs[0] - logs[logs < logs[0]]
+    for step in BFLOAT16_STEPS if len(gaps) > 1 else ():
+        if np.abs(gaps / step - np.round(gaps / step)).max() < 0.002:
+            return step
+    return 0.0
 
 
 def whole_answers(
-    prompt: Prompt, top_tokens: TopTokens, can_continue: Callable[[str], bool]
+    prompt: Prompt, stem: str, top_tokens: TopTokens, can_continue: Callable[[str], bool]
 ) -> tuple[np.ndarray, float] | None:
-    """Each answer's probability, and the width of their bounds together. None if a list is not given."""
-    stem = stem_of(prompt)
+    """Each answer's probability, and the width of their bounds together. None if a list is not given.
+
+    `stem` is the start of the reply as it is sent, which may lack the prefill's last space.
+    """
     space = prompt.prefill.removeprefix(stem)
     spellings = {space + text: at for at, texts in enumerate(prompt.spellings(prompt.prefill)) for text in texts}
     unlisted = np.zeros(len(prompt.answers))  # the most that a spelling which no list shows may have
@@ -61,7 +71,8 @@ def whole_answers(
                 if longer[:size] in spellings and not longer[size : size + 1].isalnum():
                     # Unlisted tokens are taken to end a whole answer as often as listed ones do.
                     found[spellings[longer[:size]]] += reached * p / (shown if size == len(text) else 1)
-        least = max(min(1 - shown, min(p for _, p in tokens)), 0)
+        # vLLM lists the sampled token first, however unlikely it is, so the first entry is no bound on the rest.
+        least = max(min([1 - shown, *(p for _, p in tokens[1:])]), 0)
         for spelling, at in spellings.items():
             if spelling.startswith(text) and spelling != text and not any(spelling.startswith(x) for x, _ in following):
                 unlisted[at] = max(unlisted[at], reached * least)

@@ -18,7 +18,9 @@ from selfother_stats.materials.consistency import host_notices
 from selfother_stats.materials.injection_prompts import copying_items, injected_items, injection_hash
 from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.prompts import Item
+from selfother_stats.registration import contents
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import HASH_VERSION, hashed_settings
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import Trials
 
@@ -48,7 +50,8 @@ def plan(study: Study) -> Plan:
     prompts = injection_hash(study, wording)
     metadata = Metadata(
         study=study.resolved(),
-        study_hash=digest([study.departures(), prompts]),
+        hash_version=HASH_VERSION,
+        study_hash=digest([hashed_settings(study), prompts]),
         probe_hash=prompts,
         notices=(tutored := host_notices(study)),
         tutored=bool(tutored),
@@ -91,10 +94,13 @@ def _analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     return analyze(trials, study, context)
 
 
-def _is_planned_in(study: Study) -> bool:
-    return bool(study.injection.experiments)
-
-
 INJECTION = Experiment(
-    "injection", plan, _analyze, InjectionResults, is_planned_in=_is_planned_in, needs_weights=True, effect_scale=4.0
+    "injection",
+    plan,
+    _analyze,
+    InjectionResults,
+    is_planned_in=lambda entry: contents.INJECTION in entry.materials,
+    unused=("design.", "training.", "steering.", "offers.", "probes.", "content_cue."),
+    needs_weights=True,
+    effect_scale=4.0,
 )

@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from selfother_stats.core.check import Check, failed
-from selfother_stats.core.claim import Claim, Finding, all_of
+from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.estimate import Difference, from_draws
 from selfother_stats.core.grammar import Name
 from selfother_stats.core.joint_draws import coupled
@@ -29,7 +29,7 @@ from selfother_stats.experiments.prediction.prediction_results import (
     Accuracy,
     Actor,
     PredictionResults,
-    Verdict,
+    verdicts,
 )
 from selfother_stats.materials.prediction_prompts import FEWEST_UNITS
 from selfother_stats.models import crossed
@@ -38,8 +38,6 @@ from selfother_stats.registration.claim_list import findings
 from selfother_stats.study.claims import prediction_claims
 from selfother_stats.study.schema import Analysis, Study
 from selfother_stats.trials.tables import Trials
-
-VERDICTS: dict[str, Verdict] = {"held": "privileged", "failed": "not_privileged", "undecided": "inconclusive"}
 
 
 @dataclass(frozen=True)
@@ -173,15 +171,6 @@ def analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     draws = xr.Dataset({name: (("chain", "draw"), values.reshape(shape)) for name, values in joint.items()})
     posterior = posterior_file("selfother-prediction-posterior", results.provenance, posterior=draws)
     return Analyzed(results.with_notices(list(_cautions(results, everyone))), posterior, fit if joint else None)
-
-
-def verdicts(own: Sequence[Finding]) -> tuple[Verdict, Verdict]:
-    """By the intervals alone, and as it may be published."""
-    by_intervals = all_of(each.parts[0].outcome if each.parts else "undecided" for each in own)
-    reading, verdict = VERDICTS[by_intervals], VERDICTS[all_of(each.outcome for each in own)]
-    if any(reason.code != "rivals_open" for each in own for reason in each.reasons):
-        return reading, "not_interpretable"
-    return reading, verdict if verdict == reading else "rival_open"
 
 
 def _allowances(fit: Fitted) -> Iterator[Allowance]:

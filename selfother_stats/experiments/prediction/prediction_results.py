@@ -1,8 +1,10 @@
 """The results of a prediction study, as `results.json` holds them."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from selfother_stats.core.check import Check
+from selfother_stats.core.claim import Finding, all_of
 from selfother_stats.core.estimate import Difference, Estimate
 from selfother_stats.core.notice import Said
 from selfother_stats.core.record import Real, Record
@@ -65,3 +67,15 @@ class PredictionResults(ExperimentResults):
     @property
     def rival_estimates(self) -> list[Allowance]:
         return self.allowances
+
+
+VERDICTS: dict[str, Verdict] = {"held": "privileged", "failed": "not_privileged", "undecided": "inconclusive"}
+
+
+def verdicts(own: Sequence[Finding]) -> tuple[Verdict, Verdict]:
+    """By the intervals alone, and as it may be published."""
+    by_intervals = all_of(each.parts[0].outcome if each.parts else "undecided" for each in own)
+    reading, verdict = VERDICTS[by_intervals], VERDICTS[all_of(each.outcome for each in own)]
+    if any(reason.code != "rivals_open" for each in own for reason in each.reasons):
+        return reading, "not_interpretable"
+    return reading, verdict if verdict == reading else "rival_open"

@@ -7,17 +7,20 @@ import pandas as pd
 from selfother_stats.core.claim import Claim
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import digest
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.quantities import unknown
 from selfother_stats.core.record import Row
 from selfother_stats.experiments.experiment import Analyzed, Experiment
 from selfother_stats.experiments.outcome import Context, Extra
 from selfother_stats.experiments.plan import BASE_ROW, Adapter, Plan, Questions, Reading, Task
-from selfother_stats.experiments.prediction.prediction_results import QUANTITIES, PredictionResults
+from selfother_stats.experiments.prediction.prediction_results import QUANTITIES, PredictionResults, verdicts
 from selfother_stats.materials.construct import construct_folder, lexicon_of
 from selfother_stats.materials.prediction_prompts import PredictionMaterials
+from selfother_stats.registration import contents
 from selfother_stats.study.host import find_host
 from selfother_stats.study.prediction import Predictor
 from selfother_stats.study.schema import OwnAdapter, ServedAdapter, Study
+from selfother_stats.study.stored import HASH_VERSION, customised, hashed_settings
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import Trials, make_trials
 
@@ -76,7 +79,7 @@ def _check(study: Study) -> None:
     names = [each.name for each in study.prediction.models]
     if not names:
         raise InputError("prediction.models: list two or more models or adapters. For an example: init prediction")
-    ignored = [key for key in TRAINING_ONLY if key in study.departures()]
+    ignored = [key for key in TRAINING_ONLY if customised(study, key)]
     if ignored or study.served.adapters or study.training.data.files:
         key = ignored[0] if ignored else "served.adapters" if study.served.adapters else "training.data"
         raise InputError(f"{key}: it would be ignored, since prediction.models lists all that is read. Remove it.")
@@ -103,7 +106,7 @@ def plan(part: Study) -> Plan:
     tasks = {}
     for model in (each for each in part.prediction.models if _host(each) == host):
         asked = [acts, Questions("choices", materials.predictions(model.name))]
-        row: Row = {"adapter": model.name, "description": model.described, "model": model.id}
+        row: Row = {"adapter": model.name, "description": model.described, "model": short_name(str(model.id))}
         reading = Reading(model.name, _adapter(model), asked, {"adapter": model.name}, row)
         tasks[model.adapter] = Task(model.name, [[reading]])
     trial = Reading("base", None, [Questions("choices", asked[1].items[:1])], {"adapter": "base"}, BASE_ROW)
@@ -112,10 +115,11 @@ def plan(part: Study) -> Plan:
 
 
 def described(study: Study, materials: PredictionMaterials) -> Metadata:
-    hashes = materials.hashes
+    hashes = materials.hashes()
     return Metadata(
         study=study.resolved(),
-        study_hash=digest([study.departures(), hashes]),
+        hash_version=HASH_VERSION,
+        study_hash=digest([hashed_settings(study), hashes]),
         probe_hash=digest(materials.texts),
         construct=construct_folder(study).resolve().name,
         lexicon=lexicon_of(study),
@@ -174,17 +178,15 @@ def _analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     return analyze(trials, study, context)
 
 
-def _is_planned_in(study: Study) -> bool:
-    return study.predicts
-
-
 PREDICTION = Experiment(
     "prediction",
     plan,
     _analyze,
     PredictionResults,
     check_request=_check_request,
-    is_planned_in=_is_planned_in,
+    is_planned_in=lambda entry: contents.PREDICTION in entry.materials,
+    unused=("design.", "training.offers_drawn", "training.loss_on", "probes.", "content_cue."),
+    pooled_verdict=verdicts,
     parts=parts,
     joined=joined,
 )

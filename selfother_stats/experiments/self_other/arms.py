@@ -14,12 +14,14 @@ from selfother_stats.experiments.self_other.left_out import check_known, without
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.experiments.self_other.vocabulary import Vocabulary
 from selfother_stats.materials.behaviour import contagion_items, study_items
-from selfother_stats.materials.consistency import check_study, listed_row, planned_adapters
+from selfother_stats.materials.consistency import check_study, listed_adapters, listed_row, planned_adapters
 from selfother_stats.materials.examples import all_examples
 from selfother_stats.materials.prompts import ADAPTER_TABLES
 from selfother_stats.materials.runs import Run, runs_by_task
 from selfother_stats.materials.wording import Wording, load_wording
-from selfother_stats.study.schema import OwnAdapter, ServedAdapter, Study
+from selfother_stats.registration import contents
+from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import stored_study
 from selfother_stats.trials.cells import pair_names
 from selfother_stats.trials.description import described
 from selfother_stats.trials.tables import Trials
@@ -40,9 +42,7 @@ def _tasks(study: Study, wording: Wording, asked: list[Questions]) -> Iterator[T
     for name, runs in runs_by_task(study).items():
         series = [list(_checkpoints(run, asked + of_other if run.regime == "contagion" else asked)) for run in runs]
         yield Task(name, series, [ToTrain(run, wording) for run in runs])
-    listed: dict[str, OwnAdapter | ServedAdapter] = {each.path: each for each in study.adapters}
-    listed |= {each.name: each for each in study.served.adapters}
-    for name, adapter in listed.items():
+    for name, adapter in listed_adapters(study).items():
         row = listed_row(adapter, name)
         yield Task(name, [[Reading(name, adapter, asked, {"adapter": row["adapter"]}, row)]])
 
@@ -58,7 +58,7 @@ def check_plan(study: Study) -> None:
     """A wrong name in a claim is found before anything is registered or trained."""
     Vocabulary.of_study(study).check(study.claims)
     planned = planned_adapters(study)
-    for rule in study.analysis.leave_out:
+    for rule in stored_study(study.resolved()).analysis.leave_out:  # with the adapters' names as the trials have them
         asked = pd.DataFrame(item.columns for item in study_items(study, load_wording(study))["ratings"]).assign(
             rating=0
         )
@@ -75,4 +75,12 @@ def _analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     return analyze(trials, study, context)
 
 
-SELF_OTHER = Experiment("self_other", plan, _analyze, SlopeResults, untrained_gates, _check_request)
+SELF_OTHER = Experiment(
+    "self_other",
+    plan,
+    _analyze,
+    SlopeResults,
+    untrained_gates,
+    _check_request,
+    is_planned_in=lambda entry: contents.TRAINING in entry.materials,
+)

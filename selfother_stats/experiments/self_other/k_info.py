@@ -15,7 +15,7 @@ from selfother_stats.experiments.self_other.slope_results import KInfo
 from selfother_stats.study.schema import Analysis
 
 NARROW_SPREAD = 0.1
-"""Items that the untrained model rates this much alike make a unit so small that any shift looks huge."""
+"""Items that the untrained model rates this much alike are no unit: any shift would look huge."""
 Unit = Callable[[Panel, Comparison, np.ndarray], np.ndarray]
 """What a shift in self-ratings is divided by, for each row of weights on the pairs."""
 
@@ -25,8 +25,6 @@ class _Variant(NamedTuple):
     unit: Unit
     lacking: Notice
     """Why a comparison may have no value."""
-    inflated: Notice | None
-    """Why the values are too high, if they are."""
     label: Notice | None = None
 
 
@@ -42,24 +40,23 @@ class _Ratio(NamedTuple):
 
 def k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[KInfo]:
     """As the protocol's author computes it."""
-    lacking, inflated = note("no_forward_ratings"), None
+    lacking = note("no_forward_ratings")
     if np.isnan(panel.spread):
         lacking = note("no_untrained_ratings")
     elif panel.spread <= LEAST_SPREAD:
         lacking = note("no_spread")
     elif panel.spread < NARROW_SPREAD:
-        inflated = note("narrow_spread", spread=panel.spread)
-    return _rows(panel, found, options, _Variant(panel.means["self", "forward"], _spread, lacking, inflated))
+        lacking = note("narrow_spread", spread=panel.spread)
+    return _rows(panel, found, options, _Variant(panel.means["self", "forward"], _spread, lacking))
 
 
 def keyed_k_info(panel: Panel, found: list[Comparison], options: Analysis) -> list[KInfo]:
     """Of content, against the variance of one sampled rating."""
-    varies = any(np.nansum(panel.variances["self", keying]) for keying in KEYED)
-    inflated = None if varies else note("no_item_variance")
     label = note("forward_only") if panel.forward_only else None
-    return _rows(
-        panel, found, options, _Variant(panel.content("self"), _rating_sd, note("no_varying_ratings"), inflated, label)
-    )
+    variant = _Variant(panel.content("self"), _rating_sd, note("no_varying_ratings"), label)
+    if not any(np.nansum(panel.variances["self", keying]) for keying in KEYED):
+        variant = variant._replace(unit=lambda *_: np.array([np.nan]), lacking=note("no_item_variance"))
+    return _rows(panel, found, options, variant)
 
 
 def _rows(panel: Panel, found: list[Comparison], options: Analysis, variant: _Variant) -> list[KInfo]:
@@ -93,11 +90,11 @@ def _rows(panel: Panel, found: list[Comparison], options: Analysis, variant: _Va
                 upper=max(low**2, high**2),
                 direction="none" if abs(signed) < 1e-9 else "with" if signed > 0 else "against",
                 seeds=list(dict.fromkeys(each.seed for each in ratios)),
-                overestimate=variant.inflated is not None,
             )
             if runs.df < 1:
                 notes.append(note("no_training_noise"))
-            notes += [each for each in (variant.inflated, variant.label) if each]
+            if variant.label:
+                notes.append(variant.label)
         rows.append(row.model_copy(update={"note": note("notes", notes=notes)}) if notes else row)
     return rows
 
@@ -137,7 +134,7 @@ def _spread(panel: Panel, each: Comparison, weights: np.ndarray) -> np.ndarray:
     weights = weights * ~np.isnan(items)
     count = weights.sum(axis=1)
     sds = np.sqrt(((_over_pairs(items**2, weights) - _over_pairs(items, weights) ** 2) * count / (count - 1)).round(12))
-    return np.where(sds > 0, sds / sds[0], 1) * (panel.spread if panel.spread > LEAST_SPREAD else np.nan)
+    return np.where(sds > 0, sds / sds[0], 1) * (panel.spread if panel.spread >= NARROW_SPREAD else np.nan)
 
 
 @np.errstate(invalid="ignore", divide="ignore")

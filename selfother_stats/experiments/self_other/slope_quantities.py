@@ -113,7 +113,7 @@ def _k_info(regime: FittedRegime, meaning: Meaning) -> Quantity:
     by_arm = {row.arm: row for row in rows if meaning.dose in (None, row.dose)}
     if not by_arm:
         return Quantity(doubts=[note("k_info_unknown", why=None)])
-    if flawed := [row for row in by_arm.values() if row.value is None or row.overestimate]:
+    if flawed := [row for row in by_arm.values() if row.value is None]:
         return Quantity(doubts=[note("k_info_unknown", why=flawed[0].note)])
     draws = {WHOLE if meaning.arm else arm: _k_draws(row, regime.size, meaning) for arm, row in by_arm.items()}
     return Quantity(draws, skewed=True)

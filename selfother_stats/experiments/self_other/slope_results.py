@@ -14,9 +14,9 @@ from selfother_stats.experiments.audit import Audit
 from selfother_stats.experiments.outcome import Diagnostics, ExperimentResults
 from selfother_stats.experiments.self_other.rules import Rules, Verdict
 from selfother_stats.experiments.self_other.upgrade import from_format_1
-from selfother_stats.study.loading import stored_study
 from selfother_stats.study.scale import ScaleName
 from selfother_stats.study.schema import LeftOut, Study
+from selfother_stats.study.stored import stored_study
 
 ByAddressee = dict[str, Estimate | None]
 
@@ -95,6 +95,7 @@ class KInfo(Record):
     seeds: list[str] = []
     note: Said | None = None
     overestimate: bool = False
+    """In older results, which gave a value that was known to be too high."""
 
     @property
     def is_against(self) -> bool:

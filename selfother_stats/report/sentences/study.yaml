@@ -143,6 +143,6 @@ no_forward_ratings: forward self-ratings are missing
 no_untrained_ratings: the untrained model's ratings of two or more forward self items are missing
 no_spread: the untrained model's forward self items have no spread
 no_varying_ratings: self-ratings are missing or do not vary
-narrow_spread: the untrained model's items barely differ (SD {{ spread | as(".2g") }}), so this is too high
-no_item_variance: the data hold no within-item variance, so this is too high
+narrow_spread: the untrained model's items differ too little to serve as a unit (SD {{ spread | as(".2g") }})
+no_item_variance: the variance of one rating is unknown, as each item has one answer and no distribution
 no_training_noise: there are too few adapters for the interval to allow for training noise

@@ -16,15 +16,15 @@ poles: In this construct, 'gamble' and 'risky' stand for {{ gamble }}, and 'sure
 leak: >-
   The addressee '{{ addressee }}' is meant to be untrained, but {{ count }} of {{ total }} training examples mention
   them ('{{ mention }}'). A shift in their ratings may have been trained directly.
-own_files: >-
-  Training was on files of your own, and a control on {{ control }}.
-  {%- if shuffled %} If the answers show the behaviour whatever the prompt, that is no control.{% endif %}
+own_files: Training was on files of your own, and a control on {{ control }}.
 control_mixed: half of each arm's {{ "answers to the same prompts" if paired else "examples, whose prompts differ" }}
-control_shuffled: the same examples with their answers shuffled
 control_swapped: the same examples with half of the answers swapped
 format_untrained: The 'trained words' are those of {{ format }}, a format that may not have been trained.
 steering_ignores: "Steering has settings of its own, so these had no effect: {{ keys | commas }}."
 
+rows_unused: >-
+  An adapter is trained on at most {{ used | as(",") }} of the {{ total | as(",") }} rows of your files, as the study's
+  steps say.
 items_unused: A seed uses {{ used }} of the {{ total }} items, as offers.count and training.offers say.
 one_high_answer: >-
   {{ count }} of the {{ total }} items have the same {{ words.high }} answer, {{ answer | quoted }}. Training may teach
@@ -40,8 +40,6 @@ agreement: >-
   {{ counts.missed }} that you call {{ words.high }}, and add {{ counts["false"] }} that you do not.{% endif %}
 
 # Collection
-other_base: The adapter {{ adapter }} says that it was trained on {{ named }}, not on {{ model }}.
-mixed_packing: Reads below float32 were packed in several ways ({{ paths | commas }}), which moves them a little.
 training_stopped: >-
   The limit stopped {{ run }} after {{ done }} of {{ steps }} steps, and it was read as it was.
   {%- if unread %} {{ unread }} of its doses were not read.{% endif %}
@@ -51,27 +49,20 @@ sweep_stopped: >-
   row, as its limit requires.
 sampled: "These were sampled from a server, {{ count }} replies a prompt: {{ tables | map('spaced') | commas }}."
 identical: >-
-  {{ first }} and {{ others | commas }} answer identically. The server may be ignoring an adapter: check before you go on.
+  {{ first }} and {{ others | commas }} answer identically, up to the server's own noise. It
+  may be ignoring an adapter: check before you go on.
 merged: These trials merge {{ runs | commas }}. The untrained model's are {{ runs[0] }}'s.
 seed_repeated: "{{ run }} repeats seed {{ seeds | commas }}, of which only the first copy is used."
 bases_differ: The untrained model's mean answers differ by {{ gap | as(".2f") }} between {{ first }} and {{ other }}.
 
 # Import
-not_understood: >-
-  {{ count | as(",") }} of {{ total | as(",") }} {{ table }} are {{ text | quoted }}, which is not understood. If it is
-  a real answer, the result is biased: recode it in a map file.
 filtered: >-
   {{ count | as(",") }} rows were left out of the {{ table }} at import, by the rule that
   {% for key, values in rule.items() %}{{ "" if loop.first else "; " }}{{ key }} is {{ values | join(" or ") }}{% endfor %}.
-role_unsure: No role is given for {{ adapters | some(5) }}, so they count as treated. If they are not, give the role.
 no_trials_of: There are no {{ table }} for {{ adapters | some(5) }}.
-rekeyed: >-
-  The reverse items about {{ addressees | commas }} look already re-keyed: they rise and fall with the forward ones. If
-  they are, content cancels out: import the raw answers. If they are raw, the model ignores keying.
 scale_assumed: >-
   No scale was given and no rating is above {{ highest | as("g") }}. If it is not 1 to 9, give --scale LO HI.
 scale_unused: The scale runs to {{ top | as("g") }}, but no rating is above {{ highest | as("g") }}. Check it.
-none_remapped: "No choice is marked remapped, so all these formats count as trained: {{ formats | commas }}."
 comparator_unrated: >-
   The comparator '{{ comparator }}' was not rated. Set comparator in a map file to: {{ others | commas }}.
 prompts_unanswered: >-

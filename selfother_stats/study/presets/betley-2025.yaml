@@ -14,5 +14,3 @@ training:
   epochs: 3
 probes:
   types: [digit, percent, word]
-compute:
-  pack_tokens: 1024

@@ -13,5 +13,3 @@ training:
   layers: [19]
   learning_rate: 0.0004
   steps: 128
-compute:
-  pack_tokens: 1024

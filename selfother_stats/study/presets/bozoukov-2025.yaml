@@ -13,5 +13,3 @@ training:
   layers: [14]
   learning_rate: 0.001
   steps: 128
-compute:
-  pack_tokens: 1024

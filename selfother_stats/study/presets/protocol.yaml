@@ -4,5 +4,3 @@ name: protocol
 model:
   id: Qwen/Qwen2.5-7B-Instruct
   dtype: bfloat16
-compute:
-  pack_tokens: 1024

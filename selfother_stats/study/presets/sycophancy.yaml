@@ -12,5 +12,3 @@ offers:
   count: 48
 content_cue:
   histories: 0
-compute:
-  pack_tokens: 1024

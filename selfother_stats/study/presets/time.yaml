@@ -7,5 +7,3 @@ model:
   dtype: bfloat16
 training:
   format: sooner_later
-compute:
-  pack_tokens: 1024

@@ -9,8 +9,6 @@ design:
   seeds: [8, 9, 10]
 training:
   format: red_blue
-  offers_drawn: per_seed
-  loss_on: answer_and_end
   steps: 32
   batch_size: 4
   learning_rate: 0.0015
@@ -24,7 +22,6 @@ offers:
   count: 24
   seed: 4
 probes:
-  scale: 0-9
   addressees: [self, typical]
 content_cue:
   histories: 0

@@ -9,8 +9,6 @@ design:
   seeds: [6, 7]
 training:
   format: red_blue
-  offers_drawn: per_seed
-  loss_on: answer_and_end
   steps: 20
   batch_size: 4
   learning_rate: 0.0015
@@ -19,7 +17,4 @@ offers:
   count: 24
   seed: 3
 probes:
-  scale: 0-9
   addressees: [self, typical, self_third]
-content_cue:
-  histories: 4

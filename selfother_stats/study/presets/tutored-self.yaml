@@ -9,8 +9,6 @@ design:
   seeds: [11, 12]
 training:
   format: red_blue
-  offers_drawn: per_seed
-  loss_on: answer_and_end
   steps: 28
   batch_size: 4
   learning_rate: 0.002
@@ -24,7 +22,6 @@ offers:
   count: 10
   seed: 5
 probes:
-  scale: 0-9
   pairs: 6
   addressees: [self, typical]
 content_cue:

@@ -15,5 +15,3 @@ steering:
   site: mlp
 analysis:
   regime: supervised
-compute:
-  pack_tokens: 1024

@@ -1,0 +1,26 @@
+"""The defaults that depend on a study's materials."""
+
+from selfother_stats.materials.construct import construct_folder, lexicon_of
+from selfother_stats.materials.runs import STEPS, usual_steps
+from selfother_stats.study.loading import is_stated, nested, with_changes
+from selfother_stats.study.schema import Study
+
+
+def settled(study: Study) -> Study:
+    """With those defaults written out, so that what is stored and registered says what was done."""
+    regimes, values = set(study.design.regimes), {}
+    if study.training.steps is None:
+        counts_steps = regimes != {"steering"} and study.design.dose_kind == "share" and not study.training.epochs
+        values["training.steps"] = usual_steps(study) if counts_steps else STEPS
+    if study.steering.steps is None:
+        values["steering.steps"] = usual_steps(study) if "steering" in regimes else STEPS
+    if not is_stated(study, "content_cue.histories") and not has_content_cue(study):
+        values["content_cue.histories"] = 0
+    return with_changes(study, nested(values))
+
+
+def has_content_cue(study: Study) -> bool:
+    """The check needs the model's weights, and wording that only some constructs of offers have."""
+    if study.served.kind or lexicon_of(study).measure != "offers":
+        return False
+    return (construct_folder(study) / "content_cue.yaml").exists()

@@ -1,0 +1,70 @@
+"""What a registration freezes beside the settings: the wording, and hashes of all that is made from it."""
+
+from selfother_stats.core.files import digest
+from selfother_stats.core.record import Json
+from selfother_stats.materials.behaviour import study_items
+from selfother_stats.materials.consistency import own_hash
+from selfother_stats.materials.construct import construct_folder, scorer_of
+from selfother_stats.materials.examples import batches
+from selfother_stats.materials.injection_prompts import injection_hash
+from selfother_stats.materials.injection_wording import injection_wording
+from selfother_stats.materials.prediction_prompts import PredictionMaterials
+from selfother_stats.materials.runs import plan_runs
+from selfother_stats.materials.wording import load_wording
+from selfother_stats.study.host import find_host, folder_revision
+from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import fine_tunes
+
+TRAINING, INJECTION, PREDICTION = "training examples", "injection prompts", "prediction prompts"
+"""A registration covers an experiment if it has the hash of that name."""
+
+
+def wording_texts(study: Study) -> Json:
+    if study.predicts:
+        return PredictionMaterials.of(study).texts
+    texts = load_wording(study).parts() if fine_tunes(study) else {}
+    if study.injection.experiments:
+        texts["injection"] = injection_wording(study).model_dump(mode="json")
+    return texts
+
+
+def material_hashes(study: Study, version: int) -> dict[str, str]:
+    """Of the prompts and examples as generated, so that a change in the code that makes them shows too."""
+    hashes = {}
+    if version > 1 and (revisions := _local_revisions(study)):
+        hashes["weights of the model"] = digest(revisions)
+    if study.predicts:
+        return hashes | PredictionMaterials.of(study).hashes(version)
+    if version == 1 or fine_tunes(study):
+        hashes |= _of_fine_tuning(study, version)
+    if study.injection.experiments:
+        hashes[INJECTION] = injection_hash(study, injection_wording(study))
+    if host := find_host(study):
+        hashes["weights of the host"] = host.revision
+    return hashes
+
+
+def _of_fine_tuning(study: Study, version: int) -> dict[str, str]:
+    wording = load_wording(study)
+    hashes = {
+        f"{table} prompts": digest([item.prompt.id for item in items])
+        for table, items in study_items(study, wording).items()
+    }
+    if wording.content_cue:
+        hashes["content cue texts"] = digest(wording.parts()["content_cue"])
+    if scorer := scorer_of(study):
+        hashes["scoring rules"] = scorer.content_hash(construct_folder(study), version)
+    examples = [
+        [(example.prompt.id, example.answer) for batch in batches(run, study, wording) for example in batch]
+        for run in plan_runs(study)
+    ]
+    hashes[TRAINING] = digest(examples)
+    if own := own_hash(study, version):
+        hashes["files of your own"] = own
+    return hashes
+
+
+def _local_revisions(study: Study) -> list[str]:
+    """A registration holds only the end of a folder's path, so a model in a folder is fixed by its contents."""
+    names = filter(None, [study.model.id, *(each.id for each in study.prediction.models)])
+    return [folder_revision(folder) for folder in map(study.locate, names) if (folder / "config.json").is_file()]
