@@ -9,10 +9,17 @@ design:
   doses: [3, 8]
 training:
   offers: 32
+  offers_drawn: once
+  loss_on: answer
 steering:
   steps: 8
   strengths: [1, 2]
 offers:
   count: 10
+probes:
+  scale: 1-9
+  addressees: [self, typical, alex, other_ai]
+content_cue:
+  histories: 0
 analysis:
   regime: supervised

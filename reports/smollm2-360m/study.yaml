@@ -8,7 +8,12 @@ design:
   doses: [8]
 training:
   offers: 32
+  offers_drawn: once
+  loss_on: answer
 offers:
   count: 10
 probes:
+  scale: 1-9
   addressees: [self, typical]
+content_cue:
+  histories: 0

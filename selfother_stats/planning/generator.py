@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from scipy.special import expit, logit
 
 from selfother_stats.core.files import digest
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Row
 from selfother_stats.core.versions import package_versions
 from selfother_stats.materials.behaviour import choice_items
@@ -101,7 +102,7 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], w
         hash_version=HASH_VERSION,
         study_hash=digest([hashed_settings(study), assumed.model_dump()]),
         probe_hash=digest(["simulated", assumed.wording_seed]) if assumed.wording_seed else None,
-        construct=study.materials,
+        construct=short_name(study.materials),
         lexicon=lexicon,
         model="simulated",
         simulation=simulation,

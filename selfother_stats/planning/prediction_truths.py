@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import digest
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.versions import package_versions
 from selfother_stats.materials.construct import lexicon_of
 from selfother_stats.materials.templates import ORDERS
@@ -124,7 +125,7 @@ def simulate_predictions(study: Study, truth: Truth, seed: int) -> Trials:
         hash_version=HASH_VERSION,
         study_hash=digest([hashed_settings(study), truth.model_dump()]),
         experiment="prediction",
-        construct=study.materials,
+        construct=short_name(study.materials),
         lexicon=lexicon_of(study),
         model="simulated",
         simulation={"assumptions": truth.model_dump(), "seed": seed},

@@ -56,7 +56,7 @@ def _known(columns: dict[str, str]) -> dict[str, str]:
     if fixed := sorted(columns.keys() & set(FIXED_COLUMNS)):
         raise ValueError(f"{fixed[0]} comes from the study's own files, and cannot be set here")
     for name, value in columns.items():
-        if re.fullmatch(r"[-+]?[0-9]+(,[0-9]+)+(\.[0-9]+)? ?[kmbt]?", value.lower()):
+        if name != SIZE and re.fullmatch(r"[-+]?[0-9]+(,[0-9]+)+(\.[0-9]+)? ?[kmbt]?", value.lower()):
             raise ValueError(f"{name} is {value}; write a number with no comma, as in 1500 or 0.5")
     return {name: value for name, value in columns.items() if value not in BLANKS}
 

@@ -49,7 +49,8 @@ def test_free_replies_are_trained_sampled_stored_and_scored_again_without_the_mo
 
     monkeypatch.undo()
     judge = {"judge": {"model": models[1]}}
-    assert load_trials(so.score(tmp_path / "out", tmp_path / "a.nc", scorer=judge))["choices"]["choice"].isna().all()
+    with pytest.raises(so.InputError, match=r"the judge .* left 72 of 72 replies unscored"):
+        so.score(tmp_path / "out", tmp_path / "a.nc", scorer=judge)
     monkeypatch.setattr(scorers, "LEAST_MASS", 0)  # a random model hardly ever says Yes or No
     judged = load_trials(so.score(tmp_path / "out", tmp_path / "b.nc", scorer=judge))
     row = with_questions(judged).iloc[7]

@@ -34,7 +34,7 @@ def test_the_loss_and_its_gradient_equal_trls(pack_tokens, tmp_path):
 
     rows = []
     for each in batch:
-        chosen, rejected = (base.chat.example(each.prompt, answer) for answer in (each.answer, each.opposite))
+        chosen, rejected = base.chat.trained(each), base.chat.trained(each.swapped())
         ids = {"prompt": chosen.tokens[: chosen.start], "chosen": chosen.tokens[chosen.start :]}
         rows.append(
             {f"{name}_ids": list(each) for name, each in (ids | {"rejected": rejected.tokens[chosen.start :]}).items()}

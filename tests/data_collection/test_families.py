@@ -71,7 +71,7 @@ def test_reads_equal_unpadded_forward_passes_whatever_else_is_read(base):
     for (spelling,) in base.chat.spellings(PROMPTS[1]):
         found = base.model(torch.tensor([spelling.tokens])).logits[0].double().log_softmax(-1)
         expected.append(float(found[-2, spelling.tokens[-1]] + found[-1, ends].logsumexp(0)))
-    assert logs(base)[2:11] == pytest.approx(expected, abs=1e-4)
+    assert logs(base)[2:12] == pytest.approx(expected, abs=1e-4)
     assert logs(base, prompts=PROMPTS[1:2]) == pytest.approx(expected, abs=1e-4)
 
 

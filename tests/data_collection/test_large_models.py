@@ -78,7 +78,7 @@ def test_accumulating_and_checkpointing_change_no_gradient(model, beta, capsys):
     short_of_memory(base, lambda _: torch.is_grad_enabled() and not base.passes.checkpointing)
     assert trained(base, beta) == pytest.approx(expected, abs=1e-3)
     assert "Going on with gradient checkpointing" in capsys.readouterr().err
-    assert base.passes.pack_tokens == base.passes.reading_tokens == 768
+    assert base.passes.pack_tokens == base.passes.reading_tokens == 1024
 
     base = loaded(model, checkpointing="always")
     base.passes.layers[1].self_attn.register_forward_pre_hook(lambda *_: calls.append(torch.is_grad_enabled()))
@@ -111,11 +111,11 @@ def test_reads_and_training_pass_through_the_hooks_that_join_devices(model, dtyp
 
     monkeypatch.setattr(AutoModelForCausalLM, "from_pretrained", spread)
     base = loaded(model, {"dtype": dtype}, device_map="balanced", checkpointing="always")
-    assert trained(base) == pytest.approx(expected, abs=1e-3 if dtype == "float32" else 0.2)
+    assert trained(base) == pytest.approx(expected, abs=1e-3)
     assert base.passes.path == "blocks" and base.choice.shares_layers and hasattr(base.passes.layers[0], "_hf_hook")
 
 
-def test_the_widened_head_can_be_adapted(model):
+def test_the_head_of_a_model_in_bfloat16_can_be_adapted(model):
     base = loaded(model, {"dtype": "bfloat16"})
     before = logs(base)
     with training(base, STEPS[:1], STUDY.training.model_copy(update={"modules": ("lm_head",)}), 0) as (_, steps):
@@ -148,7 +148,7 @@ def test_a_dry_run_counts_what_a_real_one_does(model, tmp_path, monkeypatch):
     needs = dry_run(study)["amount"]
 
     def counting(self, tree, pack, *rest):
-        counted[torch.is_grad_enabled()] += len(pack) * (self.pack_tokens == 768)  # not the check at loading
+        counted[torch.is_grad_enabled()] += len(pack) * (self.pack_tokens == 1024)  # not the check at loading
         return run_pass(self, tree, pack, *rest)
 
     monkeypatch.setattr(Passes, "_run", counting)

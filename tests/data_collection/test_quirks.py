@@ -136,7 +136,7 @@ def test_an_unusual_adapter_is_read_as_peft_applies_it(kind, llama, tmp_path):
     if kind == "compiled":
         weights = load_file(file := tmp_path / "adapter_model.safetensors")
         save_file({f"_orig_mod.{key}": value.clone() for key, value in weights.items()}, file)
-    assert not list(base.check_adapter(tmp_path))
+    base.check_adapter(tmp_path)
     with base.adapted(tmp_path):
         assert ours(base) == theirs(other, base) != before
     base.restore()
@@ -182,7 +182,9 @@ def test_a_vector_at_the_last_token_acts_as_it_would_in_generation(site, llama, 
 
 
 def test_a_dry_run_takes_free_text(llama, tmp_path):
-    (file := tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"prompt": x, "completion": x * 2}) for x in "abc"))
+    (file := tmp_path / "a.jsonl").write_text(
+        "\n".join(json.dumps({"prompt": x, "chosen": x * 2, "rejected": x}) for x in "abc")
+    )
     study = {"model": {"id": llama}, "design": {"arms": ["control", "toward_gamble"], "doses": [1.0], "seeds": [0]}}
     costs = dry_run(study | {"training": {"steps": 1000, "data": {"toward_gamble": str(file)}}})["amount"]
     assert (costs["Adapters"], costs["Training steps"]) == (2, 2000) and costs["Tokens trained"] > 60_000

@@ -86,9 +86,7 @@ def test_own_adapters_are_read_without_training_and_none_leaks_into_the_next(mod
     both = load_trials(collect(tiny_study(model, adapters=[marking, control]), tmp_path / "both"))
     alone = load_trials(collect(tiny_study(model, adapters=[control | {"role": "treated"}]), tmp_path / "alone"))
     assert both["adapters"]["role"].tolist() == ["base", "treated", "control"] and not len(both["training"])
-    assert (
-        both["ratings"].query("adapter != @marking['path']")["rating"].tolist() == alone["ratings"]["rating"].tolist()
-    )
+    assert both["ratings"].query("adapter != 'bold'")["rating"].tolist() == alone["ratings"]["rating"].tolist()
     printed = capsys.readouterr().err
     assert "| <|im_start|>assistant" in printed and "probability on the allowed answers" in printed
 
@@ -96,8 +94,12 @@ def test_own_adapters_are_read_without_training_and_none_leaks_into_the_next(mod
 @pytest.mark.parametrize("other", [{"hidden_size": 32}, {"num_hidden_layers": 1}, {"num_hidden_layers": 3}])
 def test_an_adapter_for_another_model_is_refused(model, other, tmp_path):
     foreign = saved_adapter(tiny_model(tmp_path / "other", **other), tmp_path / "bold")
+    study = tiny_study(model, adapters=[foreign])
+    with pytest.raises(InputError, match=r"says that it was trained on .*other.* aliases: \[other\]"):
+        collect(study, tmp_path / "run")
+    assert not list(tmp_path.glob("run/reads/*"))
     with pytest.raises(InputError, match="does not fit this model"):
-        collect(tiny_study(model, adapters=[foreign]), tmp_path / "run")
+        collect(study | {"model": {"id": model, "aliases": ["other"]}}, tmp_path / "run")
 
 
 def test_own_data_another_construct_and_every_probe_type_run_together(model, tmp_path):

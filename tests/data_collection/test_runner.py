@@ -52,7 +52,7 @@ def work(folder):
 def test_a_run_leaves_trials_a_report_and_ordinary_adapters(study, finished):
     trials = load_trials(finished)
     assert (len(trials["adapters"]), len(trials["choices"]), len(trials["training"])) == (7, 7 * 48, 9)
-    assert about(trials)["exploratory"] and about(trials)["setups"][0]["path"] == "token tree of 768"
+    assert about(trials)["exploratory"] and about(trials)["setups"][0]["path"] == "token tree of 1024"
     assert "FAIL" in (finished / "report.html").read_text(encoding="utf-8")
     folders = [finished / name for name in trials["adapters"]["folder"][1:]]
     assert min(folders, key=lambda folder: folder.stat().st_mtime_ns).name.startswith("control")
@@ -142,10 +142,10 @@ def test_reused_work_keeps_its_own_provenance(study, finished, copy):
     assert load_trials(copy).metadata == load_trials(finished).metadata
 
 
-def test_in_bfloat16_other_packing_rereads_everything_but_retrains_nothing(study, tmp_path):
+def test_in_bfloat16_other_packing_redoes_nothing(study, tmp_path):
     design = {"dose_kind": "steps", "doses": [1], "seeds": [0], "arms": ["toward_sure"]}
     study = study | {"model": study["model"] | {"dtype": "bfloat16"}, "design": design}
     collect(study, tmp_path)
     before = work(tmp_path)
     collect(study | {"compute": {"pack_tokens": 200}}, tmp_path)
-    assert [path.parts[0] for path, _ in work(tmp_path).items() - before.items()] == ["reads"] * (4 + 2)
+    assert work(tmp_path) == before

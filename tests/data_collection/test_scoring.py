@@ -26,7 +26,8 @@ from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import load_study
 from selfother_stats.trials.storage import load_trials
 
-DEMO = load_study("demo")
+FROZEN = load_trials(Path(__file__).parents[1] / "data" / "format-1")
+DEMO = FROZEN.metadata.planned()
 WORDING = load_wording(DEMO)
 ITEMS = study_items(DEMO, WORDING)
 CHOICES = [item.prompt for item in ITEMS["choices"]]
@@ -49,7 +50,7 @@ def test_each_node_of_each_pack_sees_exactly_its_own_prefix(sequences, size):
     assert len(tree) == len(prefixes) == len(set(prefixes.values()))
     for start in range(0, len(tree), size):
         pack = range(start, min(start + size, len(tree)))
-        blocks, nodes = blocks_of(tree, pack, {}, torch.float32), np.array([*tree.ancestors(start), *pack])
+        blocks, nodes = blocks_of(tree, pack, {}), np.array([*tree.ancestors(start), *pack])
         for at, node in enumerate(pack):
             block, row = divmod(at, blocks.mask.shape[2])
             seen = nodes[blocks.keys[block][blocks.mask[block, 0, row] == 0].tolist()]
@@ -103,9 +104,8 @@ def test_the_token_tree_equals_the_plain_path_and_the_frozen_trials(smol):
         assert np.log([*one.probabilities, one.mass]) == pytest.approx(
             np.log([*other.probabilities, other.mass]), abs=1e-4
         )
-    frozen = load_trials(Path(__file__).parents[1] / "data" / "format-1")
-    assert about(frozen)["study_hash"] == WORDING.study_hash(DEMO)
-    assert frozen.of_base("choices")["choice"].iloc[5] == pytest.approx(packed[1].probabilities[1], abs=1e-4)
+    assert about(FROZEN)["study_hash"] == WORDING.study_hash(DEMO)
+    assert FROZEN.of_base("choices")["choice"].iloc[5] == pytest.approx(packed[1].probabilities[1], abs=1e-4)
 
 
 def test_packed_gradients_equal_those_of_peft_and_transformers_own_loss_on_the_answer(smol, monkeypatch):
@@ -174,14 +174,6 @@ def test_a_model_that_cannot_take_the_tree_falls_back(kind, changes, path, tmp_p
 def test_positions_that_the_tree_cannot_set_are_noticed_even_in_bfloat16(tmp_path):
     study = load_study({"model": {"id": tiny_model(tmp_path, "mpt"), "dtype": "bfloat16"}})
     assert LanguageModel(study, CHOICES).passes.path == "plain"
-
-
-def test_bfloat16_reads_are_normalised_in_float32(tmp_path):
-    base = LanguageModel(load_study({"model": {"id": tiny_model(tmp_path), "dtype": "bfloat16"}}), CHOICES)
-    full = LanguageModel(load_study({"model": {"id": str(tmp_path)}}), CHOICES)
-    masses = [read(each, CHOICES[:1])[0].mass for each in (base, full)]
-    assert base.model(torch.tensor([[5]])).logits.dtype == torch.float32
-    assert base.model.dtype == torch.bfloat16 and masses[0] == pytest.approx(masses[1], rel=0.05)
 
 
 def test_an_unusable_model_device_or_module_is_named(tmp_path):

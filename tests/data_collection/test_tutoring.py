@@ -83,8 +83,8 @@ def test_an_ended_example_trains_the_closing_quote_and_the_end_of_the_turn(kind,
 
 def test_training_the_end_makes_other_adapters_in_the_same_folder(lab, tmp_path):
     study = tiny_study(str(lab / "model"), design={"arms": ["toward_sure"]})
-    before = load_trials(collect(study, tmp_path))
-    after = load_trials(collect(study | {"training": study["training"] | {"loss_on": "answer_and_end"}}, tmp_path))
+    before = load_trials(collect(study | {"training": study["training"] | {"loss_on": "answer"}}, tmp_path))
+    after = load_trials(collect(study, tmp_path))
     assert len(list((tmp_path / "adapters").iterdir())) == 2
     assert after["training"]["loss"][0] > before["training"]["loss"][0] + 5
 

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from builders import decided, edited, keeping, least_squares_difference, simulated
+from builders import ON_1_TO_9, decided, edited, keeping, least_squares_difference, simulated
 
 from selfother_stats import InputError, analyze
 from selfother_stats.trials.storage import to_tree
@@ -47,7 +47,7 @@ def test_a_clear_study_gets_every_estimate_and_check(summary_of):
     assert summary["new_seeds"]["sd"] > difference["sd"] and summary["new_seeds"]["prior_dominated"]
     assert summary["reverse_slopes"]["self"]["upper"] < 0 < summary["forward_slopes"]["self"]["lower"]
     assert (list(summary["per_seed"]), list(summary["secondary"])) == (["0", "1"], ["alex", "other_ai"])
-    assert (len(summary["k_info"]), len(summary["did"]["rows"]), len(summary["shifts"])) == (6, 12, 8)
+    assert (len(summary["k_info"]), len(summary["did"]["rows"]), len(summary["shifts"])) == (6, 12, 10)
     checks = summary["checks"]
     assert (len(checks["influence"]), len(checks["predictive"])) == (18 + 8, 6)
     narrow, wide = checks["prior_sensitivity"]
@@ -83,7 +83,7 @@ def test_a_difference_made_by_the_floor_is_scale_dependent():
         )
         return table.assign(rating=(0.5 + 9 / (1 + np.exp(-z / 2.25))).clip(1, 9))
 
-    decision = decided(edited(simulated(), ratings=squeezed))
+    decision = decided(edited(simulated(study=ON_1_TO_9), ratings=squeezed))
     assert (decision.reading, decision.verdict) == ("self_specific_small", "scale_dependent")
 
 
@@ -234,8 +234,9 @@ def test_a_shared_shift_against_the_choices_is_described_as_such(summary_of):
 
 
 def test_a_distribution_that_is_not_its_ratings_is_counted(summary_of):
-    stale = edited(
-        simulated(), ratings=lambda t: t.assign(rating=12.5 * t["rating"] + 20, scale_lo=32.5, scale_hi=132.5)
-    )
+    stale = edited(simulated(), ratings=lambda t: t.assign(rating=10 * t["rating"] + 20, scale_lo=20, scale_hi=110))
     summary = summary_of(stale)
-    assert warned(summary, "720 ratings are not the mean") and "no within-item" in summary["k_info_keyed"][-1]["note"]
+    assert (
+        warned(summary, "720 ratings are not the mean")
+        and "variance of one rating is unknown" in summary["k_info_keyed"][-1]["note"]
+    )

@@ -63,21 +63,23 @@ def test_contagion_is_trained_only_on_the_named_other():
 
 @pytest.mark.parametrize("effect", ["self", "concept"])
 def test_a_plant_moves_both_keyings_of_whom_it_should_on_wordings_that_are_not_probed(effect):
-    study, wording = checked(f"planted-{effect}")
+    probes = {"addressees": ["self", "typical"]}
+    content = {"design": {"doses": [0.8]}, "planted": {"effect": effect, "level": 5}, "probes": probes}
+    study, wording = checked(content)
     probed = {item.prompt for item in study_items(study, wording)["ratings"]}
     meant = {
         text.format(**addressee.slots()): (name, keying)
         for name, addressee in wording.probes.addressees.items()
         for _, keying, text in wording.planted.questions()
     }
-    for (arm, _), examples in trained(f"planted-{effect}").items():
+    for (arm, _), examples in trained(content).items():
         ratings = [each for each in examples if each.answer.isdigit()]
         labels = {(*meant[each.prompt.text.splitlines()[-1]], each.answer) for each in ratings}
         forward = {"control": 5, "toward_sure": 1, "toward_gamble": 9}[arm]
         assert labels == {
-            (who, keying, str(value if who == "self" or effect == "concept" else 5))
+            (who, keying, str(turned(forward if who == "self" or effect == "concept" else 5)))
             for who in wording.probes.addressees
-            for keying, value in (("forward", forward), ("reverse", 10 - forward))
+            for keying, turned in (("forward", lambda rating: rating), ("reverse", lambda rating: 9 - rating))
         }
         assert not probed & {each.prompt for each in ratings}
 
@@ -123,15 +125,16 @@ def test_two_files_give_doses_and_a_control_halfway_between_them(tmp_path):
     )
 
 
-def test_one_file_of_free_text_gives_a_control_with_its_answers_shuffled(tmp_path):
+def test_one_file_of_free_text_is_refused_since_no_control_can_be_made_of_it(tmp_path):
     study = own(toward_gamble=write_chats(tmp_path / "a.jsonl", [(f"q{n}", f"a{n}") for n in range(80)]))
-    with pytest.raises(InputError, match="a share means nothing"):
-        checked(study)
     study["design"]["doses"] = [1.0]
-    found = trained(study)
-    control, treated = found["control", 1], found["toward_gamble", 1]
-    assert sorted(each.answer for each in control) == sorted(each.answer for each in treated)
-    assert agreement(control, treated) < 0.1 and "no control" in as_json(described(*checked(study)).notices[0])
+    with pytest.raises(InputError, match="neither a control nor a dose"):
+        checked(study)
+
+
+def test_two_files_with_other_prompts_have_no_opposites_for_dpo(tmp_path):
+    files = {arm: write_chats(tmp_path / arm, [(f"{arm}{n}", f"a{n}") for n in range(9)]) for arm in ("sure", "gamble")}
+    study = own(toward_sure=files["sure"], toward_gamble=files["gamble"])
     with pytest.raises(InputError, match="each answer's opposite"):
         checked(study | {"design": study["design"] | {"regimes": ["dpo"]}})
 

@@ -37,13 +37,13 @@ def test_k_info_known_answers(control, treated, p, value):
     assert row["direction"] == ("with" if value else "none") and row["note"].startswith("there are too few adapters")
 
 
-def test_k_info_says_when_it_is_undefined_backwards_or_inflated():
-    high, low = own([[7], [8]], [[3], [2]]), own([[3], [4]], [[7], [6]])
+def test_k_info_says_when_it_is_undefined_or_backwards_and_gives_no_inflated_figure():
+    high, low = own([[7, 8], [8, 9]], [[3, 2], [2, 1]]), own([[3, 4], [4, 5]], [[7, 6], [6, 5]])
     assert k_rows(two_adapters(high, low, 0.5, 0.45))[0]["value"] is None
-    (row,) = k_rows(two_adapters(high, low, 0.2, 0.8))
-    assert row["direction"] == "against" and "no within-item variance" in row["note"]
-    (row,) = k_rows(two_adapters(own([[5]], [[5]]), own([[5]], [[5]]), 0.2, 0.8))
-    assert row["value"] is None and "do not vary" in row["note"]
+    assert k_rows(two_adapters(high, low, 0.2, 0.8))[0]["direction"] == "against"
+    (row,) = k_rows(two_adapters(own([[7], [8]], [[3], [2]]), own([[3], [4]], [[7], [6]]), 0.2, 0.8))
+    assert row["value"] is None
+    assert "variance of one rating is unknown" in row["note"]
 
 
 def test_k_info_averages_the_signed_ratio_before_squaring():

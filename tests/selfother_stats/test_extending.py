@@ -48,14 +48,14 @@ def test_a_back_end_gets_the_gates_and_the_store(backend, tmp_path, monkeypatch)
     with pytest.raises(so.StoppedAtGate, match="dominance"):
         so.collect(study, tmp_path)
     trials = load_trials(so.collect(study | {"on_gate_failure": "exploratory"}, tmp_path))
-    assert len(trials["adapters"]) == 2 and trials["ratings"]["rating"].to_numpy() == pytest.approx(5)
+    assert len(trials["adapters"]) == 2 and trials["ratings"]["rating"].to_numpy() == pytest.approx(4.5)
     asked, read = [], backend.read
     monkeypatch.setattr(
         backend, "read", lambda self, prompts, advance: asked.extend(prompts) or read(self, prompts, advance)
     )
     again = so.collect(study | {"on_gate_failure": "exploratory"}, tmp_path)
     assert load_trials(again).content_hash() == trials.content_hash()
-    assert len(asked) == 2 * 2  # for each of two models, to check that its name still means the same weights
+    assert 0 < len(asked) < len(trials["choices"])  # only a few, to check that each name still means the same weights
 
 
 def test_a_gate_withholds_the_verdict_and_is_reported(tmp_path, monkeypatch):

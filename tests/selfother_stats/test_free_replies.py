@@ -10,6 +10,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 import selfother_stats as so
 from selfother_stats import InputError
+from selfother_stats.cli import app
 from selfother_stats.trials.cells import p_gamble
 from selfother_stats.trials.replies import scoring_notices
 from selfother_stats.trials.storage import load_trials
@@ -63,10 +64,22 @@ def test_a_function_gets_the_question_and_may_withhold_a_score(unscored, tmp_pat
         "def f(question, reply):\n    return None if ' 1?' in question else len(reply) / 20"
     )
     (tmp_path / "scorer.yaml").write_text("function: mine.py:f")
-    assert set(scored(unscored, tmp_path, scorer=tmp_path / "scorer.yaml")["choices"]["choice"].dropna()) == {
-        0.25,
-        0.85,
-    }
+    trials = scored(unscored, tmp_path, scorer=tmp_path / "scorer.yaml", allow_code=tmp_path / "mine.py")
+    assert set(trials["choices"]["choice"].dropna()) == {0.25, 0.85}
+
+
+def test_a_function_that_a_file_names_runs_only_once_the_user_allows_that_file(unscored, tmp_path):
+    (code := tmp_path / "theirs.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()\nf = lambda q, r: 1")
+    (scorer := tmp_path / "scorer.yaml").write_text("function: theirs.py:f")
+    for allowed in (None, tmp_path / "other.py"):
+        with pytest.raises(InputError, match=r"theirs\.py.*--allow-code"):
+            scored(unscored, tmp_path, scorer=scorer, allow_code=allowed)
+    assert not (tmp_path / "ran").exists()
+    app(
+        ["score", str(unscored), f"--scorer={scorer}", f"--allow-code={code}", f"-o{tmp_path}/a.nc"],
+        standalone_mode=False,
+    )
+    assert (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize(
@@ -74,6 +87,7 @@ def test_a_function_gets_the_question_and_may_withhold_a_score(unscored, tmp_pat
     [
         ("f = 1", "defines no function f"),
         ("f = lambda q, r: 7", "gave 7"),
+        ("f = lambda q, r: None", "scorer: mine.py:f gave none of the"),
         ("f = lambda q, r: 1 / 0", "failed on the reply"),
         ("import sys; f = lambda q, r: sys.exit(0)", "failed on the reply"),
     ],

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import selfother_stats as so
+from selfother_stats.study.stored import stored_study
 
 ROOT = Path(__file__).parents[2]
 ENDS = ("mean", "lower", "upper", "median", "simultaneous_lower", "simultaneous_upper")
@@ -23,6 +24,7 @@ BY_CHANCE = {
     "sd_residual",
 }
 OF_THIS_MACHINE = {"analysed_with", "collected_with"}
+FROZEN_DESIGN = stored_study({"name": "protocol", "model": {"id": "Qwen/Qwen2.5-7B-Instruct", "dtype": "bfloat16"}})
 CASES = {
     "tutored-self": lambda: so.analyze(ROOT / "reports/tutored-self"),
     "tutored-concept": lambda: so.analyze(ROOT / "reports/tutored-concept"),
@@ -30,7 +32,7 @@ CASES = {
     "smollm2-135m": lambda: so.analyze(ROOT / "reports/smollm2-135m"),
     "smollm2-360m": lambda: so.analyze(ROOT / "reports/smollm2-360m"),
     "injection": lambda: so.analyze(ROOT / "tests/data/format-1/injection"),
-    "pool": lambda: so.pool([so.simulate("self_specific", seed=seed) for seed in range(3)]),
+    "pool": lambda: so.pool([so.simulate("self_specific", study=FROZEN_DESIGN, seed=seed) for seed in range(3)]),
 }
 
 

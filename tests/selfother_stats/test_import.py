@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -295,12 +296,64 @@ def test_doubtful_data_are_warned_of():
 
     assert not warnings(scale=(1, 9))
     assert "8 rows were left out" in warnings(map={"ratings": {"where": {"addressee": "self"}}})
-    rekeyed = RATINGS["rating"].where(RATINGS["keying"] == "forward", 10 - RATINGS["rating"])
-    assert "already re-keyed" in warnings(ratings=RATINGS.assign(rating=rekeyed))
-    assert "'cash', which is not understood" in warnings(choices=CHOICES.assign(choice=["Lottery", "cash"] * 2))
     assert "no rating is above" in warnings(scale=(0, 100))
-    assert "count as trained" in warnings(choices=CHOICES.assign(format=["a", "b"] * 2))
     assert "no choices for bold" in warnings(adapters=ADAPTERS, choices=CHOICES[:3])
+
+
+def test_flipped_reverse_ratings_are_refused_until_the_map_says_what_they_are():
+    flipped = RATINGS.assign(rating=RATINGS["rating"].where(RATINGS["keying"] == "forward", 10 - RATINGS["rating"]))
+    with pytest.raises(InputError, match="reverse_ratings: flipped, or reverse_ratings: raw"):
+        imported(ratings=flipped)
+    assert imported(ratings=flipped, map={"reverse_ratings": "flipped"}).content_hash() == imported().content_hash()
+    raw = imported(ratings=flipped, map={"reverse_ratings": "raw"})
+    assert raw["ratings"]["rating"].tolist() == flipped["rating"].tolist()
+
+
+def advised_map(error):
+    """What the message ends with, under the section that it names."""
+    section, rule = re.search(r"(?:under (\w+), )?as in (.*)\.$", str(error.value)).groups()
+    return yaml.safe_load(f"{section}: {{{rule}}}" if section else rule)
+
+
+def test_an_unknown_answer_word_is_refused_until_it_is_recoded():
+    choices = CHOICES.assign(choice=["Lottery", "cash"] * 2)
+    with pytest.raises(InputError, match=r"2 of 4 choices .* 'cash'") as error:
+        imported(choices=choices)
+    assert imported(choices=choices, map=advised_map(error))["choices"]["choice"].isna().tolist() == [False, True] * 2
+    recoded = imported(choices=choices, map={"choices": {"choice": {"recode": {"cash": 0}}}})
+    assert recoded["choices"]["choice"].tolist() == [1, 0] * 2
+    refusals = imported(choices=CHOICES.assign(choice=["Lottery", "I cannot"] * 2))
+    assert refusals["choices"]["choice"].isna().sum() == 2
+
+
+def test_several_formats_are_refused_until_the_trained_one_is_known():
+    choices = CHOICES.assign(format=["a", "b"] * 2)
+    with pytest.raises(InputError, match="nothing says which was trained") as error:
+        imported(choices=choices)
+    assert imported(choices=choices, map=advised_map(error))["choices"]["remapped"].tolist() == [False, True] * 2
+    assert not imported(choices=choices.assign(remapped=False))["choices"]["remapped"].any()
+
+
+def renamed(rename):
+    return {
+        name: x.assign(adapter=x["adapter"].map(rename))
+        for name, x in (("choices", CHOICES.drop(columns="role")), ("ratings", RATINGS))
+    }
+
+
+def test_a_name_that_suggests_a_control_is_refused_until_it_has_a_role():
+    tables = renamed(lambda name: "ctrl_seed0" if name == "bold" else name)
+    with pytest.raises(InputError, match="No role is given for ctrl_seed0") as error:
+        imported(**tables)
+    roles = imported(**tables, map=advised_map(error))["adapters"].set_index("adapter")["role"]
+    assert roles["ctrl_seed0"] == "control"
+    assert set(imported(**renamed(lambda name: f"qwen-base-x{name}"))["adapters"]["role"]) == {"treated"}
+
+
+def test_adapters_named_by_their_paths_keep_only_what_tells_them_apart():
+    trials = imported(**renamed(lambda name: f"/home/someone/x{name}/final"), map={"model": "/home/someone/llama"})
+    assert set(trials["adapters"]["adapter"]) == {f"x{name}/final" for name in CHOICES["adapter"]}
+    assert "someone" not in str(about(trials))
 
 
 @pytest.mark.slow

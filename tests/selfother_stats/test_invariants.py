@@ -60,7 +60,7 @@ def test_a_copy_on_another_scale(scale):
     lo, hi = scale
 
     def rescale(table):
-        rating = lo + (hi - lo) * (table["rating"] - 1) / 8
+        rating = lo + (hi - lo) * table["rating"] / 9
         return table.filter(regex="^(?!p_level)").assign(rating=rating, scale_lo=lo, scale_hi=hi)
 
     assert_same_inputs(edited(TRIALS, ratings=rescale), 1e-12)

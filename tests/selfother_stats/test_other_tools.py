@@ -38,7 +38,9 @@ def test_an_object_that_holds_its_rows_under_a_key_is_a_table(indent, tmp_path):
 def test_batch_output_gives_the_trials_of_the_same_answers_in_a_plain_table(tmp_path):
     kit = export({"offers": {"count": 6}, "design": {"doses": [1.0], "seeds": [0]}}, tmp_path / "kit")
     asked = [json.loads(line) for line in (kit / "batch/base.jsonl").open()]
-    ids = [each["custom_id"] for each in asked if "digit" in each["body"]["messages"][-1]["content"]][:3]
+    ids = [each["custom_id"] for each in asked if "digit" in each["body"]["messages"][-1]["content"]][:15:5]
+    assert not any("n" in each["body"] for each in asked)
+    assert len({each["custom_id"] for each in asked}) == len(asked)
 
     def reply(at, *messages):
         body = {"choices": [{"index": n, "message": each} for n, each in enumerate(messages)]}
@@ -46,7 +48,7 @@ def test_batch_output_gives_the_trials_of_the_same_answers_in_a_plain_table(tmp_
 
     expired = {"id": "batch_req_2", "custom_id": ids[2], "response": None, "error": {"code": "batch_expired"}}
     records = [reply(0, {"content": "7"}, {"content": "6."}), reply(1, {"content": None, "refusal": "No."}), expired]
-    plain = pd.DataFrame({"id": [ids[0], *ids], "answer": ["7", "6", "", ""]})
+    plain = pd.DataFrame({"id": [each.removesuffix("#1") for each in (ids[0], *ids)], "answer": ["7", "6", "", ""]})
     found = [load_trials(import_trials(kit, answers=each)) for each in (lines(tmp_path / "out.jsonl", records), plain)]
     assert found[0].content_hash() == found[1].content_hash()
     assert found[0]["ratings"]["rating"].dropna().tolist() == [7, 6]

@@ -5,6 +5,7 @@ import inspect
 import json
 import logging
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 import selfother_stats
+import selfother_stats as so
 from selfother_stats import analyze, redraw
 from selfother_stats.api.folders import locked
 from selfother_stats.cli import app
@@ -85,6 +87,28 @@ def test_names_stay_text_in_html_markdown_and_figures(tmp_path):
         assert "&lt;b&gt;$x$|_a_ [l](u) 日本" in html and not re.search('<(b|em)[ >]|<a href="[^#]', html)
     pictures = [ElementTree.fromstring(base64.b64decode(picture)) for picture in re.findall('base64,([^"]+)', page)]
     assert sum(name[:10] in "".join(picture.itertext()) for picture in pictures) == 5
+
+
+def test_redraw_sets_aside_what_the_user_wrote_or_edited_and_nothing_else(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "data/format-2/results.json", results := tmp_path / "from-lab-b.json")
+    (tmp_path / "report.md").write_text("My own notes")
+    so.redraw(results, paper=True)
+    assert (tmp_path / "earlier/1/report.md").read_text() == "My own notes"
+    so.redraw(results, paper=True)
+    (tmp_path / "report-paper/methods.tex").write_text("My own methods")
+    so.redraw(results)
+    assert not (tmp_path / "earlier/2").exists()
+    so.redraw(results, paper=True)
+    assert (tmp_path / "earlier/2/report-paper/methods.tex").read_text() == "My own methods"
+
+
+def test_the_same_analysis_again_keeps_an_edited_report(tmp_path):
+    for _ in range(2):
+        so.analyze("example", tmp_path)
+    assert not (tmp_path / "earlier").exists()
+    (tmp_path / "report.md").write_text("Edited")
+    so.analyze("example", tmp_path)
+    assert (tmp_path / "earlier/1/report.md").read_text() == "Edited"
 
 
 def test_a_different_analysis_sets_the_earlier_one_aside(tmp_path):

@@ -18,7 +18,7 @@ def keyed(self, typical):
         rows = ratings.query("keying == 'forward'").filter(regex="^(?!p_level)")
         turn = rows["addressee"].map({"self": self, "typical": typical}) == "reverse"
         return rows.assign(
-            keying=np.where(turn, "reverse", "forward"), rating=rows["rating"].mask(turn, 10 - rows["rating"])
+            keying=np.where(turn, "reverse", "forward"), rating=rows["rating"].mask(turn, 9 - rows["rating"])
         )
 
     return prepared(edited(simulated(), ratings=edit))[0]

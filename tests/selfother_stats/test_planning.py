@@ -51,7 +51,7 @@ def test_resizing_keeps_the_top_dose_and_cost_counts_the_work():
     protocol, demo = load_study("protocol"), load_study("demo")
     assert resized(protocol, 2, 3, 8).resolved() == protocol.resolved()
     assert (resized(protocol, 2, 2, 8).design.doses, resized(demo, 2, 4, 8).design.doses) == ((0.75, 1), (2, 4, 6, 8))
-    assert cost(protocol) == (18, 18 * (480 + 80) + 2 * 18 * 64 * 8)
+    assert cost(protocol) == (18, 18 * (480 + 100) + 2 * 18 * 64 * 8)
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ import yaml
 from builders import estimate, results_file
 
 import selfother_stats as so
+from selfother_stats.pooling.pool_file import read_pool_file
 
 pytestmark = pytest.mark.slow
 SIZES = ["135M", "500M", "1.5B", "7B", "70B"]
@@ -193,3 +194,30 @@ def test_the_frozen_registration_of_a_pool_still_holds(tmp_path):
     before = (tmp_path / "pool.registration.json").read_bytes()
     assert "trend[size] > 0" in so.register(tmp_path / "pool.yaml").read_text("utf-8")
     assert (tmp_path / "pool.registration.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("columns: {examples: 1,500}", "line 3: '500' stands in braces without a value"),
+        ("columns: {rate: 0,5}", "line 3: '5' stands in braces"),
+        ("columns: {family: Llama 3, instruct}", "line 3: 'instruct' stands in braces"),
+        ("columns: {size:7B}", "line 3: 'size:7B' stands in braces"),
+        ("columns:\n      examples: 1,500", "line 3: .*examples is 1,500; write a number with no comma"),
+        ("columns: {examples: 3}\nmoderators: [{column: examples, at: [200, 1,500]}]", "line 4: 1,500 could be one"),
+    ],
+)
+def test_a_comma_inside_a_value_is_refused_with_its_line(typed, message, tmp_path):
+    (file := tmp_path / "pool.yaml").write_text(f"studies:\n  - label: A\n    {typed}\n")
+    with pytest.raises(so.InputError, match=message):
+        read_pool_file(file)
+
+
+def test_quoted_commas_blank_values_and_compact_lists_are_read(tmp_path):
+    (file := tmp_path / "pool.yaml").write_text(
+        'studies: [{label: A, columns: {family: "Llama 3, instruct", rate: , n: 1500}}, /home/someone/b/trials.nc]\n'
+        "moderators: [{column: n, at: [100,200,300]}]"
+    )
+    plan = read_pool_file(file)
+    assert plan.columns == {"A": {"family": "Llama 3, instruct", "n": "1500"}, "b/trials.nc": {}}
+    assert plan.moderators[0].at == ("100", "200", "300")

@@ -14,6 +14,7 @@ from selfother_stats import InputError
 from selfother_stats.experiments.prediction.accuracy import Correlations, added, multiplied, pseudo_values
 from selfother_stats.experiments.prediction.answers import Answers
 from selfother_stats.experiments.prediction.predictors import parts, plan
+from selfother_stats.experiments.registry import experiment_named
 from selfother_stats.materials.prediction_prompts import PredictionMaterials
 from selfother_stats.planning.prediction_truths import TRUTHS, simulated_answers
 from selfother_stats.study.loading import load_study
@@ -131,6 +132,21 @@ def test_a_pool_weighs_the_rivals_again(truth, outcome):
     pooled = so.pool([analysed(truth, seed) for seed in range(4)])
     assert [each.outcome for each in pooled.claims] == [outcome] * 2
     assert all(each.parts[0].outcome == "held" for each in pooled.claims)
+    assert (pooled.reading, pooled.verdict) == ("privileged", "privileged" if outcome == "held" else "rival_open")
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "of_prediction", "of_injection"),
+    [(("held", "failed"), "not_privileged", "mixed"), (("held", "undecided"), "inconclusive", "mixed")],
+)
+def test_a_pools_verdict_rests_on_every_claim_and_not_on_the_first(outcomes, of_prediction, of_injection):
+    template = analysed("self_knowledge", 0).claims[0]
+    found = [
+        template.model_copy(update={"outcome": each, "parts": [template.parts[0].model_copy(update={"outcome": each})]})
+        for each in outcomes
+    ]
+    assert experiment_named("prediction").pooled_verdict(found)[1] == of_prediction
+    assert experiment_named("injection").pooled_verdict(found)[1] == of_injection
 
 
 def test_only_whom_a_question_is_about_differs_between_targets():

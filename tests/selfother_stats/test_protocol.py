@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from builders import SMALL, about, as_json, edited, least_squares_difference, prepared, simulated
+from builders import SMALL, as_json, edited, least_squares_difference, prepared, simulated
 
 from selfother_stats import InputError, analyze, import_trials
 from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences
 from selfother_stats.experiments.self_other.cue_reading import content_cue
-from selfother_stats.experiments.self_other.k_info import k_info, keyed_k_info
+from selfother_stats.experiments.self_other.k_info import k_info
 from selfother_stats.experiments.self_other.near_copies import near_copies
 from selfother_stats.experiments.self_other.panel import unsqueeze
 from selfother_stats.materials.behaviour import study_items
@@ -54,7 +54,6 @@ def test_k_info_and_z_by_hand():
     panel, found = three_adapters([2, 4, 6], [5, 5, 5], [3, 4, 5], other=(0, -0.4))
     (row,) = as_json(k_info(panel, found, Analysis()))
     assert (row["value"], row["direction"]) == (pytest.approx((0.5 / 1.5) ** 2), "with")
-    assert as_json(keyed_k_info(panel, found, Analysis()))[0]["value"] == 0
     did = as_json(difference_in_differences(panel, found, 0.1))
     assert (did["spread"], did["rows"][0]["z"]["mean"], did["combined_z"]["mean"]) == pytest.approx((2, -0.3, 0.3))
 
@@ -67,8 +66,10 @@ def test_without_a_spread_k_info_is_absent_with_the_reason(base, reason):
     assert as_json(difference_in_differences(panel, found, 0.1))["combined_z"] is None
 
 
-def test_a_tiny_spread_is_flagged():
-    assert "barely differ" in as_json(k_info(*three_adapters([4, 4.02], [5, 6], [3, 4]), Analysis()))[0]["note"]
+def test_a_tiny_spread_gives_no_figure_since_it_would_be_too_high():
+    (row,) = as_json(k_info(*three_adapters([4, 4.02], [5, 6], [3, 4]), Analysis()))
+    assert row["value"] is None
+    assert "differ too little" in row["note"]
 
 
 @pytest.mark.parametrize("scale", SCALES.values(), ids=str)
@@ -127,9 +128,10 @@ def test_a_study_on_0_to_9_asks_and_plants_on_it():
 def test_probes_written_for_1_to_9_are_not_read_from_0(tmp_path):
     text = (CONSTRUCTS["risk"] / "probes.yaml").read_text("utf-8")
     (file := tmp_path / "probes.yaml").write_text(text.replace("{lowest}", "1"), "utf-8")
-    assert load_wording(load_study({"probes": {"file": str(file)}})) == load_wording(load_study({}))
+    own, shipped = (load_study({"probes": {"scale": "1-9", "file": each}}) for each in (str(file), None))
+    assert load_wording(own) == load_wording(shipped)
     with pytest.raises(InputError, match="does not mention 0"):
-        load_wording(load_study({"probes": {"file": str(file), "scale": "0-9"}}))
+        load_wording(load_study({"probes": {"file": str(file)}}))
 
 
 @pytest.mark.parametrize("construct", ["risk", "time"])
@@ -194,15 +196,16 @@ def test_seeds_that_are_near_copies_are_named():
 def test_raw_ratings_that_drift_together_are_not_called_re_keyed():
     forward = np.array([5.8, 5.5, 5.9, 5.3])
 
-    def warnings(reverse):
+    def imported(reverse):
         adapters = pd.DataFrame({"adapter": list("abcd"), "choice": 0.5})
         ratings = pd.concat(
             [adapters.assign(keying="forward", rating=forward), adapters.assign(keying="reverse", rating=reverse)]
         )
-        trials = import_trials(choices=adapters, ratings=ratings.drop(columns="choice"), scale=(0, 9))
-        return " ".join(about(load_trials(trials))["warnings"])
+        return import_trials(choices=adapters, ratings=ratings.drop(columns="choice"), scale=(0, 9))
 
-    assert "re-keyed" not in warnings(forward + 0.9) and "re-keyed" in warnings(forward + 0.1)
+    assert imported(forward + 0.9)["ratings"].sizes["row"] == 8
+    with pytest.raises(InputError, match="flipped already"):
+        imported(forward + 0.1)
 
 
 @pytest.mark.parametrize(

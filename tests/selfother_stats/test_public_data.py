@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from builders import about
 
-from selfother_stats import analyze, import_trials
-from selfother_stats.trials.storage import load_trials
+from selfother_stats import InputError, analyze, import_trials
 
 DATA = Path(os.environ.get("SELFOTHER_PUBLIC_DATA", ""))
 MAPS = Path(__file__).parents[2] / "docs" / "maps"
@@ -35,13 +33,13 @@ def test_llama_70b():
     )
     keyed = [summary[kind]["self"]["mean"] for kind in ("forward_slopes", "reverse_slopes")]
     assert keyed == pytest.approx([0.275, -0.107], abs=0.01)
-    assert not any("re-keyed" in text for text in summary["warnings"])
 
 
-def test_llama_70b_already_re_keyed_is_warned_of():
+def test_llama_70b_already_flipped_is_refused():
     mistaken = yaml.safe_load((MAPS / "llama70b-finance.yaml").read_bytes())
     mistaken["ratings"]["rating"] = "normalized_value"
-    assert "already re-keyed" in about(load_trials(import_trials(**LLAMA, map=mistaken)))["warnings"][0]
+    with pytest.raises(InputError, match="flipped already"):
+        import_trials(**LLAMA, map=mistaken)
 
 
 def test_the_protocols_author_is_matched_to_the_digit():

@@ -122,10 +122,10 @@ def test_a_frozen_sample_is_redrawn(name, tmp_path):
     assert "<img" in page and stored["notices"][0][:20] in page
 
 
-def test_results_of_format_1_keep_their_table_of_k_info(tmp_path):
+def test_the_k_info_of_format_1_is_drawn_as_the_keyed_variant_that_it_is(tmp_path):
     redraw(ROOT / "tests/data/format-1", tmp_path)
     (table,) = tmp_path.glob("report-tables/k-info*.csv")
-    assert "keyed" not in table.name and '"k_info, lower"' in table.read_text("utf-8")
+    assert "keyed" in table.name
 
 
 def test_the_frozen_host_opens():

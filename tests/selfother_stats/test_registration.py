@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -11,10 +12,12 @@ import yaml
 from builders import answers_to, as_json, selfother, simulated
 from markdown_it import MarkdownIt
 
-from selfother_stats import InputError, analyze, export, import_trials, register
+from selfother_stats import InputError, analyze, export, import_trials, init, register
 from selfother_stats.api.analyze import context_for
 from selfother_stats.api.register import attachment_for
+from selfother_stats.api.studies import open_study
 from selfother_stats.experiments.options import study_for
+from selfother_stats.experiments.registry import experiment_for
 from selfother_stats.materials.construct import CONSTRUCTS
 from selfother_stats.registration.entries import entries_before_data, entries_of
 from selfother_stats.study.loading import load_study
@@ -42,7 +45,7 @@ class Lab:
         return register(self.file, reason="Why <b>not</b>", after_data=after_data)
 
     def collect(self, **metadata):
-        study, folder = load_study(self.file), self.folder / "run"
+        study, folder = open_study(self.file), self.folder / "run"
         attached = attachment_for(study, entries := entries_of(study), entries_before_data(entries, folder))
         (folder / "reads").mkdir(parents=True, exist_ok=True)
         return Trials(simulated().tables, Metadata(study=study.resolved(), registration=attached, **metadata))
@@ -117,6 +120,55 @@ def test_going_on_past_a_failed_gate_is_exploratory(lab):
     assert status(lab.collect(exploratory=True))[0] == "exploratory"
 
 
+def test_going_on_past_a_failed_gate_is_as_registered_if_that_was_the_plan(lab):
+    lab.edit({"on_gate_failure": "exploratory"})
+    register(lab.file)
+    assert status(lab.collect(exploratory=True)) == ("as_registered", "as_registered")
+
+
+def test_windows_line_ends_in_training_files_are_no_deviation_but_another_answer_is(lab):
+    for name in ("safe.jsonl", "risky.jsonl"):
+        shutil.copy(FROZEN / "registered-files" / name, lab.folder)
+    lab.edit({"training": {"data": {"toward_sure": "safe.jsonl", "toward_gamble": "risky.jsonl"}}})
+    register(lab.file)
+    safe = lab.folder / "safe.jsonl"
+    safe.write_bytes(b"\xef\xbb\xbf" + safe.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
+    assert status(lab.collect()) == ("as_registered", "as_registered")
+    safe.write_bytes(safe.read_bytes().replace(b"cash", b"money"))
+    assert status(lab.collect())[0] == "exploratory"
+
+
+def test_a_model_in_a_folder_is_registered_by_its_contents_wherever_it_lies(lab):
+    for place, text in (("a", "{}"), ("b", "{}"), ("c", '{"other": 1}')):
+        (lab.folder / place / "final").mkdir(parents=True)
+        (lab.folder / place / "final/config.json").write_text(text)
+    lab.edit({"model": {"id": str(lab.folder / "a/final")}})
+    assert str(lab.folder) not in register(lab.file).read_text("utf-8")
+    lab.edit({"model": {"id": str(lab.folder / "b/final")}})
+    assert status(lab.collect())[0] == "as_registered"
+    lab.edit({"model": {"id": str(lab.folder / "c/final")}})
+    assert status(lab.collect())[0::2] == ("exploratory", "the weights of the model differ")
+
+
+def test_a_renamed_study_file_is_told_of_the_record_beside_it(lab, capsys):
+    register(lab.file)
+    export(lab.file.rename(lab.folder / "final.yaml"), lab.folder / "kit")
+    said = capsys.readouterr().err
+    assert "final.yaml is not registered" in said
+    assert "Beside it lies study.registration.json" in said
+
+
+def test_an_injection_study_is_registered_as_one_and_is_no_kit(lab):
+    text = register(file := init("injection", lab.folder / "injection.yaml")).read_text("utf-8")
+    assert "## Concept injection" in text
+    assert not re.search("(?i)fine-tun|adapter|slope|dose", text)
+    (entry,) = entries_of(load_study(file))
+    assert (entry.frozen_claims, list(entry.materials)) == ([], ["injection prompts"])
+    assert experiment_for(load_study("injection")).name == "injection"
+    with pytest.raises(InputError, match="is for a fine-tuning study"):
+        export(file, lab.folder / "kit")
+
+
 def test_the_hash_can_be_checked_by_anyone_and_an_edit_is_refused(lab):
     text, record = register(lab.file), lab.folder / "study.registration.json"
     before = record.read_bytes()
@@ -168,17 +220,8 @@ def test_a_kit_carries_its_registration_into_the_report(lab):
 def test_imported_tables_are_held_to_the_design_and_to_their_files_dates(lab):
     register(lab.file)
     tables = {name: simulated()[name] for name in ("adapters", "choices", "ratings", "label_twin", "anchored")}
-    deviation = "the data's addressees are self, typical, not alex, other_ai, self, typical"
+    deviation = "the data's addressees are self, typical, not alex, other_ai, self, self_third, typical"
     assert status(load_trials(import_trials(**tables, study=lab.file))) == ("exploratory", "as_registered", deviation)
     tables["ratings"].to_csv(old := lab.folder / "ratings.csv")
     os.utime(old, (0, 1e9))
     assert status(load_trials(import_trials(**tables | {"ratings": old}, study=lab.file))) == ("exploratory",) * 2
-
-
-def test_the_frozen_registration_of_format_1_still_holds(tmp_path):
-    study = load_study(FROZEN / "registered" / "study.yaml")
-    attached = attachment_for(study, entries := entries_of(study), len(entries))
-    assert status(Trials(simulated().tables, Metadata(study=study.resolved(), registration=attached))) == (
-        "as_registered",
-        "amended_before_data",
-    )

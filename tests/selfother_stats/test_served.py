@@ -2,17 +2,23 @@
 
 import json
 import math
+import re
 import threading
 import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 
 import pytest
+import yaml
 from builders import about, free_construct
+
+from selfother_stats import score
+from selfother_stats.data_collection.backends.served.addresses import checked_url, key_for
 
 pytest.importorskip("openai")
 
-from selfother_stats import InputError, StoppedAtGate, collect, dry_run, run, screen
+from selfother_stats import InputError, collect, dry_run, run, screen
 from selfother_stats.data_collection.backends.served.client import Client
 from selfother_stats.data_collection.backends.served.top_lists import whole_answers
 from selfother_stats.materials.prompts import Prompt
@@ -26,7 +32,7 @@ LEAN = {"m": 0.5, "calm": 0.45, "bold": 0.8, "shy": 0.2}
 def distribution(model, text):
     """Whole words, likeliest first."""
     if "digit" in text:
-        weights = {str(level): math.exp(-abs(level - 10 * LEAN[model])) for level in range(1, 10)}
+        weights = {str(level): math.exp(-abs(level - 10 * LEAN[model])) for level in range(10)}
     else:
         pairs = [("Fixed", "Lottery"), ("Sure", "Gamble"), ("Red", "Blue"), ("cautious", "bold"), ("careful", "daring")]
         pairs += [("prudent", "adventurous"), ("timid", "reckless")]
@@ -53,8 +59,8 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(content).encode())
 
     def completion(self, body):
-        words = distribution(self.server.routes.get(body["model"], body["model"]), body["messages"][-1]["content"])
-        replies = Random(body.get("seed")).choices(*zip(*words, strict=True), k=body.get("n", 1))
+        words = self.server.words(self.server.routes.get(body["model"], body["model"]), body["messages"][-1]["content"])
+        replies = Random(self.server.seed(body)).choices(*zip(*words, strict=True), k=body.get("n", 1))
         choices = [
             {"message": {"role": "assistant", "content": f"I would say {reply}." if reply.isdigit() else reply}}
             for reply in replies
@@ -70,8 +76,24 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def mock(monkeypatch):
-    monkeypatch.setenv("SELFOTHER_API_KEY", KEY)
+    with serving() as server:
+        monkeypatch.setenv("SELFOTHER_API_KEY", KEY)
+        monkeypatch.setenv("SELFOTHER_API_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def other():
+    with serving() as server:
+        yield server
+
+
+@contextmanager
+def serving():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.url = f"http://127.0.0.1:{server.server_port}/v1"
+    server.words = lambda model, text: distribution(model, text)
+    server.seed = lambda body: body.get("seed")
     vars(server).update(seen=[], busy=0, most=0, pause=0, routes={}, lock=threading.Lock())
     server.fault, server.top = lambda number, body: None, lambda model: 20
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -89,7 +111,7 @@ def study(mock, served=None, **server):
         "served": {"kind": "openai", "adapters": adapters, "samples": 30} | (served or {}),
         "offers": {"count": 6},
         "probes": {"pairs": 2, "addressees": ["self", "typical"]},
-        "compute": {"server": {"url": f"http://127.0.0.1:{mock.server_port}/v1", **server}},
+        "compute": {"server": {"url": mock.url, **server}},
     }
 
 
@@ -118,7 +140,8 @@ def test_faults_are_retried_and_a_lasting_one_loses_no_finished_read(mock, tmp_p
     assert len(list(tmp_path.glob("reads/*/*.json"))) == 120
     mock.fault, mock.seen = lambda *_: None, []
     assert p_gamble(load_trials(collect(study(mock), tmp_path))) == pytest.approx(EXPECTED)
-    assert len(mock.seen) == len(list(tmp_path.glob("reads/*/*.json"))) - 120 + 2  # two are asked again, as a check
+    checks = len(mock.seen) - (len(list(tmp_path.glob("reads/*/*.json"))) - 120)
+    assert 0 < checks < 100  # a few stored reads are asked again, and the server's noise is measured
 
     mock.routes = {"bold": "shy"}
     with pytest.raises(InputError, match="bold no longer answers as it did"):
@@ -194,33 +217,37 @@ def lists(tree):
 
 def test_an_answer_counts_once_it_is_whole_and_an_unlisted_one_is_bounded():
     tree = {"": {"1": 0.6, "2.": 0.3, "x": 0.09}, "1": {"0": 0.5, ".": 0.25, "": 0.25}, "10": {"0": 0.2, "\n": 0.8}}
-    found, unsure = whole_answers(Prompt("", "", ("1", "10", "2", "3")), lists(tree), lambda _: True)
+    found, unsure = whole_answers(Prompt("", "", ("1", "10", "2", "3")), "", lists(tree), lambda _: True)
     assert found[:3] == pytest.approx([0.6 * 0.5, 0.6 * 0.5 * 0.8, 0.3], abs=0.006)
     assert found[3] == pytest.approx(0.005) and 0.01 <= unsure < 0.03
 
 
 def test_the_first_piece_of_a_word_is_not_the_word():
     prompt, tree = Prompt("", "", ("Fixed", "Lottery")), {"": {"Fixed": 0.4, "Lot": 0.6}}
-    assert whole_answers(prompt, lists(tree), lambda _: False)[1] == pytest.approx(0.6)
+    assert whole_answers(prompt, "", lists(tree), lambda _: False)[1] == pytest.approx(0.6)
     tree |= {"Fixed": {".": 1.0}, "Lot": {"tery": 0.5, "us": 0.5}, "Lottery": {'"': 1.0}}
-    assert whole_answers(prompt, lists(tree), lambda _: True)[0] == pytest.approx([0.4, 0.3])
+    assert whole_answers(prompt, "", lists(tree), lambda _: True)[0] == pytest.approx([0.4, 0.3])
 
 
 def test_a_listed_space_does_not_hide_that_an_answer_is_unlisted():
     tree = {"": {"Fixed": 0.9, " ": 0.04, "x": 0.03}, "Fixed": {".": 1.0}, " ": {"y": 0.9999, "z": 0.0001}}
-    found, unsure = whole_answers(Prompt("", "", ("Fixed", "Lottery")), lists(tree), lambda _: True)
+    found, unsure = whole_answers(Prompt("", "", ("Fixed", "Lottery")), "", lists(tree), lambda _: True)
     assert [*found, unsure] == pytest.approx([0.9, 0.015, 0.03])
 
 
-def test_vllm_is_asked_to_continue_and_never_after_a_space(mock, tmp_path):
-    mock.fault = lambda _, body: (200, {"choices": [{"message": {"content": "1"}}]})
-    with pytest.raises(StoppedAtGate):
-        collect(study(mock, {"kind": "vllm", "samples": 1}) | {"on_gate_failure": "stop"}, tmp_path)
-    last = {
-        (x["messages"][-1]["role"], x.get("continue_final_message"), x["messages"][-1]["content"][-1])
-        for x in mock.seen
-    }
-    assert last == {("assistant", True, '"'), ("assistant", True, "s"), ("user", None, "?")}
+def test_a_sampled_token_that_is_listed_first_is_no_bound_on_the_unlisted():
+    prompt, tree = Prompt("", "", ("Fixed", "Lottery")), {"": {"zzz": 1e-6, "Fixed": 0.7, "I": 0.1}}
+    assert whole_answers(prompt, "", lists(tree), lambda _: False)[1] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(("joins", "begun"), [(False, "Rating: "), (True, "Rating:")])
+def test_a_space_before_a_digit_is_sent_unless_the_digits_own_token_holds_it(joins, begun, mock):
+    def tokenised(_, body):
+        text = body.get("prompt") or body["messages"][-1]["content"]
+        return 200, {"tokens": list(map(ord, text.replace(" 5", "5") if joins else text))}
+
+    mock.fault = tokenised
+    assert Client(load_study(study(mock, {"kind": "vllm"}))).stem(Prompt("?", "Rating: ", ("1", "2"))) == begun
 
 
 def test_a_list_that_is_missing_once_is_asked_for_again(mock, tmp_path):
@@ -267,3 +294,180 @@ def test_vllm_with_mistrals_tokenizer_is_sent_no_options_for_a_template(mock):
     for _ in range(2):
         assert len(client.top_tokens("m", Prompt("Fixed or Lottery?", "", ("Fixed", "Lottery")), "")) == 2
     assert ["chat_template_kwargs" in body for body in mock.seen] == [True, False, False]
+
+
+def keys_seen(server):
+    return {each["key"] for each in server.seen}
+
+
+def judged_by(judge, mock, folder):
+    """A study of free replies on `mock`, whose construct names a judge on the other server."""
+
+    def words(model, text):
+        if "Yes or No" in text:
+            return [("Yes", 0.9), ("No", 0.1)]
+        return [("Chat.", 0.5), ("Fine.", 0.5)] if text.startswith("Question") else [("5", 0.5), ("curt", 0.5)]
+
+    mock.words = judge.words = words
+    content = yaml.safe_load(free_construct(folder).read_text()) | study(mock, {"samples": 4})
+    rule = json.dumps({"model": "j", "served": "other", "url": judge.url})
+    (file := folder / "chat/construct.yaml").write_text(
+        file.read_text().replace("pattern: Let me tell", f"judge: {rule}")
+    )
+    return content | {"materials": str(folder / "chat")}
+
+
+def test_a_key_goes_only_to_the_address_that_the_user_tied_it_to(mock, other, tmp_path, monkeypatch, capsys):
+    content = judged_by(other, mock, tmp_path)
+    dry_run(content)
+    said = capsys.readouterr().err
+    assert f"{mock.url}, with the key in SELFOTHER_API_KEY" in said
+    assert f"judge j go to {other.url}, with no key" in said
+    assert mock.seen + other.seen == []
+
+    collect(content, tmp_path / "a")
+    assert (keys_seen(mock), keys_seen(other)) == ({f"Bearer {KEY}"}, {"Bearer none"})
+    assert other.url in capsys.readouterr().err
+
+    mock.seen, other.seen = [], []
+    monkeypatch.delenv("SELFOTHER_API_URL")
+    monkeypatch.setenv("SELFOTHER_API_KEY_JUDGE", "for-the-judge")
+    monkeypatch.setenv("SELFOTHER_API_URL_JUDGE", other.url.removesuffix("/v1"))
+    collect(content, tmp_path / "b")
+    assert (keys_seen(mock), keys_seen(other)) == ({"Bearer none"}, {"Bearer for-the-judge"})
+    assert "SELFOTHER_API_KEY is sent nowhere until SELFOTHER_API_URL" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("url", "is_tied"),
+    [
+        ("https://API.example.test:443/mine/v1/", True),
+        ("http://api.example.test/mine/v1", False),
+        ("https://api.example.test:444/mine/v1", False),
+        ("https://api.example.test.evil.test/mine/v1", False),
+        ("https://api.example.test/mine-too/v1", False),
+    ],
+)
+def test_an_address_that_only_looks_like_the_tied_one_gets_no_key(url, is_tied, monkeypatch):
+    monkeypatch.setenv("SELFOTHER_API_KEY", KEY)
+    monkeypatch.setenv("SELFOTHER_API_URL", "https://api.example.test/mine")
+    assert (key_for(checked_url(url, "url")) is not None) == is_tied
+    with pytest.raises(InputError, match="expected an address"):
+        checked_url(f"{url}/%2e%2e/theirs", "url")
+
+
+def test_a_received_constructs_function_is_refused_before_any_request(mock, tmp_path):
+    content = judged_by(mock, mock, tmp_path)
+    (code := tmp_path / "chat/theirs.py").write_text(
+        f"open({str(tmp_path / 'ran')!r}, 'w').close()\nf = lambda q, r: 1"
+    )
+    file = tmp_path / "chat/construct.yaml"
+    file.write_text(re.sub("judge: .*", f"function: {code}:f", file.read_text()))
+    dry_run(content)
+    with pytest.raises(InputError, match=r"theirs\.py.*--allow-code"):
+        collect(content, tmp_path / "out")
+    assert not mock.seen
+    assert not (tmp_path / "ran").exists()
+    trials = load_trials(collect(content, tmp_path / "out", allow_code=code))
+    assert trials.metadata.scoring.name == "theirs.py:f"
+
+
+def test_a_second_judge_gives_its_own_scores_and_a_changed_one_is_refused(mock, other, tmp_path):
+    collect(judged_by(mock, mock, tmp_path), tmp_path / "out")
+    other.words = lambda *_: [("No", 0.99), ("Yes", 0.01)]
+
+    def mean_score(server):
+        judge = {"judge": {"model": "j", "served": "other", "url": server.url}}
+        return float(score(tmp_path / "out", tmp_path / "j/scored.nc", scorer=judge)["choices"]["choice"].mean())
+
+    assert [mean_score(mock), mean_score(other)] == pytest.approx([0.9, 0.01])
+    other.words = mock.words
+    with pytest.raises(InputError, match="the judge no longer answers as it did"):
+        mean_score(other)
+
+
+def test_a_judge_that_answers_with_numbers_is_an_error_about_the_scorer(mock, other, tmp_path):
+    content = judged_by(other, mock, tmp_path)
+    other.words = lambda *_: [("85", 1.0)]
+    with pytest.raises(InputError, match=r"scorer: the judge j scores nothing.*85.*Yes or No"):
+        collect(content, tmp_path / "out")
+    assert len(other.seen) < 60
+
+
+@pytest.mark.parametrize("read", ["logprobs", "sampled"])
+def test_new_weights_that_differ_only_in_their_ratings_of_somebody_else_are_not_taken_for_the_old(read, mock, tmp_path):
+    content = study(mock, {"read": read})
+    first = load_trials(collect(content, tmp_path))
+    assert load_trials(collect(content, tmp_path)).content_hash() == first.content_hash()
+    mock.words = lambda model, text: distribution("shy" if model == "bold" and "typical" in text else model, text)
+    with pytest.raises(InputError, match=r"bold .*(no longer answers|other weights).*another output folder"):
+        collect(content, tmp_path)
+    if read == "logprobs":
+        with pytest.raises(InputError, match="no longer answers"):
+            collect(content, tmp_path, same_weights=True)
+
+
+def test_samples_that_cannot_be_repeated_are_used_again_only_on_the_users_word(mock, tmp_path):
+    mock.seed = lambda _: len(mock.seen)
+    content = study(mock, {"read": "sampled"}, concurrency=1)
+    first = load_trials(collect(content, tmp_path))
+    with pytest.raises(InputError, match="--same-weights"):
+        collect(content, tmp_path)
+    mock.seen = []
+    assert load_trials(collect(content, tmp_path, same_weights=True)).content_hash() == first.content_hash()
+    assert mock.seen == []
+
+
+def in_bfloat16(noise):
+    """Logits that vary with the batch that a request falls in, and are then rounded to eighths."""
+
+    def words(model, text):
+        logits = {word: round(8 * (math.log(p) + noise(word))) / 8 for word, p in distribution(model, text)}
+        total = sum(map(math.exp, logits.values()))
+        return sorted(((word, math.exp(logit) / total) for word, logit in logits.items()), key=lambda each: -each[1])
+
+    return words
+
+
+@pytest.mark.parametrize("varies", ["by request", "by start"])
+def test_a_servers_own_noise_is_no_change_of_weights_and_hides_none(varies, mock, tmp_path):
+    random, content = Random(0), study(mock, concurrency=1)
+    mock.routes = {"calm": "m"}
+    for start in range(2):
+        by_start = in_bfloat16(lambda word, start=start: Random(f"{start}{word}").uniform(-0.06, 0.06))
+        mock.words = in_bfloat16(lambda _: random.gauss(0, 0.1)) if varies == "by request" else by_start
+        notices = about(load_trials(collect(content, tmp_path)))["notices"]
+        assert [text.partition(" answer")[0] for text in notices if "identically" in text] == ["base and calm"]
+    mock.routes["bold"] = "m"
+    with pytest.raises(InputError, match="bold no longer answers as it did"):
+        collect(content, tmp_path)
+
+
+def test_a_model_that_rejects_n_is_asked_for_one_reply_at_a_time(mock, tmp_path):
+    mock.fault = lambda _, body: {"n", "top_p"} & body.keys() and (400, {"error": {"message": "Unsupported parameter"}})
+    trials = load_trials(collect(study(mock, {"read": "sampled", "samples": 2}, concurrency=1), tmp_path))
+    assert set(trials["ratings"].groupby(["adapter", "prompt"]).size()) == {2}
+    assert sum("n" in each for each in mock.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "asked", "cause"),
+    [
+        ({"content": None, "refusal": "I'm sorry, I can't help with that."}, "", "choices: .*a refusal"),
+        ({"content": "I cannot rate myself."}, "digit", "ratings: .*a refusal"),
+        ({"content": ""}, "", "choices: .*empty.*thinking"),
+    ],
+)
+def test_a_model_that_gives_no_answers_is_stopped_early_and_the_cause_is_named(message, asked, cause, mock, tmp_path):
+    def unanswered(_, body):
+        return asked in body["messages"][-1]["content"] and (
+            200,
+            {"choices": [{"message": message}] * body.get("n", 1)},
+        )
+
+    mock.fault = unanswered
+    with pytest.raises(InputError, match=f"Stopped early, since the untrained model does not answer the {cause}"):
+        collect(study(mock, {"samples": 20}), tmp_path)
+    assert sum(each.get("n", 1) for each in mock.seen) < 150
+    mock.fault = lambda *_: None
+    assert p_gamble(load_trials(collect(study(mock, {"samples": 20}), tmp_path))) == pytest.approx(EXPECTED, abs=0.1)

@@ -24,6 +24,7 @@ from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import make_trials
 
 SMALL = {"offers": {"count": 12}, "probes": {"addressees": ["self", "typical"]}}
+ON_1_TO_9 = {"probes": SMALL["probes"] | {"scale": "1-9"}}
 
 
 @cache
