@@ -30,6 +30,7 @@ nav:
       - prediction.md
       - injection.md
       - exchange.md
+      - sharing.md
       - pooling.md
       - paper.md
   - Explanation: [verdicts.md, method.md, calibration.md, studies/README.md, performance.md, architecture.md]
@@ -41,4 +42,5 @@ nav:
       - reference/other-files.md
       - reference/simulator.md
       - formats.md
+      - changelog.md
       - reference/results.md

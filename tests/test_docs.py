@@ -32,7 +32,7 @@ from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import to_tree, write_tree
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "reports" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", ROOT / "reports" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MODEL_NAME = r"[\w-]+/[\w.-]+-([Ii]nstruct|3B)"
 SMALLER = {
     "power": ["--replications=1", "--jobs=1", "--seeds=2", "--doses=3", "--pairs=4"],
@@ -163,7 +163,7 @@ def test_commands_and_snippets_run(page, reader):
         else:
             assert language == "sh"
             for line in content.replace("\\\n", "").splitlines():
-                program, *words = shlex.split(line, comments=True)
+                program, *words = shlex.split(re.sub(r"^CUDA_VISIBLE_DEVICES=\d | &$", "", line), comments=True)
                 if program == "selfother":
                     run_command(words, page)
                 elif program == "echo":
@@ -171,7 +171,7 @@ def test_commands_and_snippets_run(page, reader):
                 elif program == "make":
                     assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
                 else:
-                    assert program in ("python3", "pip", "ruff")
+                    assert program in ("python3", "pip", "ruff", "wait")
     if page.name == "own-behaviour.md":
         report = Path("runs/hedging/report.md").read_text("utf-8")
         assert "P(hedging)" in report and "toward direct" in report and not re.search("(?i)gamble|risk", report)

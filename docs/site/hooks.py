@@ -37,6 +37,7 @@ def _studies():
 
 def on_files(files, config):
     made = {f"reference/{name}.md": write() for name, write in reference["PAGES"].items()}
+    made["changelog.md"] = (DOCS.parent / "CHANGELOG.md").read_text("utf-8")
     for path, content in (made | _notebook() | dict(_studies())).items():
         files.append(File.generated(config, path, content=content))
     return files
@@ -51,6 +52,7 @@ def on_page_markdown(markdown, **_):
         return f"*{found[1]}*\n\n{reference['table'](header, rows)}"
 
     markdown = re.sub(r"(?m)^\[(.+)\]\((tables/.+\.csv)\)$", table, markdown)
+    markdown = markdown.replace("../CHANGELOG.md", "changelog.md")
     return re.sub(r"\.\./reports/([\w-]+)/report\.md", r"studies/\1/report.html", markdown).replace(
         "../reports/", "studies/"
     )
