@@ -39,15 +39,34 @@ def distance(one: Read, other: Read) -> float:
     return max(max(moved, abs(one.mass - other.mass)) - max(one.unsure or 0, other.unsure or 0), 0.0)
 
 
+def shift(one: Read, other: Read) -> float:
+    """How far the mean answer moved, as a share of the scale. Rounding moves it far less than it moves each answer."""
+    moved = np.subtract(one.probabilities, other.probabilities) @ np.linspace(0, 1, len(one.probabilities))
+    return max(float(abs(moved)) - max(one.unsure or 0, other.unsure or 0), 0.0)
+
+
+def _shift_by_rounding(read: Read) -> float:
+    """If each logit is off by 1, independently."""
+    shares, places = np.array(read.probabilities), np.linspace(0, 1, len(read.probabilities))
+    return float(np.linalg.norm(shares * (places - shares @ places)))
+
+
 class Noise(NamedTuple):
-    """For each prompt, as a distance."""
+    """For each prompt."""
 
     usual: np.ndarray
     largest: np.ndarray
+    """Those two are distances."""
+    largest_shift: np.ndarray
 
     @classmethod
     def of(cls, repeats: Sequence[Sequence[Read]], logit_step: float) -> "Noise":
         """A quiet server repeats itself, and rounds otherwise when it is busy. So its rounding counts as noise too."""
         pairs = np.array([list(map(distance, *both)) for both in combinations(repeats, 2)])
         one_step = logit_step * np.array([1 - np.square(read.probabilities).sum() for read in repeats[0]]) / 2
-        return cls(np.maximum(pairs.mean(axis=0), one_step / 2), np.maximum(pairs.max(axis=0), one_step))
+        shifts = np.array([list(map(shift, *both)) for both in combinations(repeats, 2)])
+        return cls(
+            np.maximum(pairs.mean(axis=0), one_step / 2),
+            np.maximum(pairs.max(axis=0), one_step),
+            np.maximum(shifts.max(axis=0), logit_step * np.array(list(map(_shift_by_rounding, repeats[0])))),
+        )

@@ -5,7 +5,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from selfother_stats.core.errors import InputError
-from selfother_stats.data_collection.noise import EXACT, REPEATS, Noise, distance, one_of_each_kind
+from selfother_stats.data_collection.noise import EXACT, REPEATS, Noise, distance, one_of_each_kind, shift
 from selfother_stats.data_collection.reader import Reader
 from selfother_stats.experiments.plan import Questions, Read, Reading
 from selfother_stats.materials.prompts import Prompt
@@ -66,7 +66,9 @@ class Recheck:
         noise = Noise.of(repeats, self.reader.backend.logit_step)
         gaps = np.mean([list(map(distance, old, new)) for new in repeats], axis=0)
         most = 5 * EXACT + NOISES * np.maximum(noise.largest, noise.largest.mean())
-        if gaps.mean() > EXACT + NOISES * noise.usual.mean() or (gaps > most).any():
+        shifts = np.mean([list(map(shift, old, new)) for new in repeats], axis=0)
+        has_shifted = (shifts > 2 * EXACT + NOISES * noise.largest_shift).any()
+        if gaps.mean() > EXACT + NOISES * noise.usual.mean() or (gaps > most).any() or has_shifted:
             self._refuse(
                 f"On the server, {reading.name} no longer answers as it did for the reads in {self._store}. "
                 "Serve the same weights again."

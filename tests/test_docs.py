@@ -32,7 +32,13 @@ from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import to_tree, write_tree
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", ROOT / "reports" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "reports" / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 MODEL_NAME = r"[\w-]+/[\w.-]+-([Ii]nstruct|3B)"
 SMALLER = {
     "power": ["--replications=1", "--jobs=1", "--seeds=2", "--doses=3", "--pairs=4"],

@@ -24,6 +24,7 @@ from selfother_stats.registration.status import registration_status
 from selfother_stats.study.loading import Change, StudyLike, load_study
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.description import example_trained_on
+from selfother_stats.trials.private import without_private
 from selfother_stats.trials.storage import TrialsLike, load_trials, to_tree
 from selfother_stats.trials.tables import Trials
 
@@ -67,7 +68,8 @@ def analyze(
     >>> results.verdict, results.difference.lower > 0
     ('self_specific', True)
     """
-    loaded, given = load_trials(trials), None if study is None else load_study(study)
+    loaded = without_private(load_trials(trials))
+    given = None if study is None else load_study(study)
     if len(loaded["replies"]) and not loaded.metadata.scoring:
         raise InputError("These trials hold replies that have no scores yet. Score them with: selfother score")
     plan, changed = study_for(loaded, with_requests(study_for(loaded, given, settings)[0], claims, leave_out))

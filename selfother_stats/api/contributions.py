@@ -29,6 +29,7 @@ from selfother_stats.pooling.slope_members import SlopeMember
 from selfother_stats.study.loading import OPTIONS, changes
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.merging import design_hash, merge, seeds_of
+from selfother_stats.trials.private import without_private
 from selfother_stats.trials.storage import TrialsLike, load_trials
 from selfother_stats.trials.tables import Trials
 
@@ -60,10 +61,12 @@ def _read(name: str, study: StudyResult) -> Given:
     path = None if isinstance(study, xr.DataTree) else Path(study).expanduser()
     file = path / "results.json" if path and path.is_dir() else path
     if not (path and file) or file.suffix.lower() != ".json" or (path.is_dir() and not file.exists()):
-        trials = load_trials(study)
+        trials = without_private(load_trials(study))
         return Given(experiment_of(trials), trials, None)
     given = _with_results(
-        name, read_versioned(file, formats), load_trials(path) if (path / "trials.nc").is_file() else None
+        name,
+        read_versioned(file, formats),
+        without_private(load_trials(path)) if (path / "trials.nc").is_file() else None,
     )
     if given.trials and given.results and given.trials.content_hash() != given.results.provenance.trials_hash:
         raise InputError(

@@ -19,6 +19,7 @@ from selfother_stats.registration.entries import entries_of
 from selfother_stats.report.english import in_words_of
 from selfother_stats.study.loading import PRESETS, StudyLike
 from selfother_stats.trials.description import described
+from selfother_stats.trials.private import without_private
 from selfother_stats.trials.storage import TrialsLike, load_trials
 
 
@@ -49,7 +50,7 @@ def export(source: TrialsLike | StudyLike, output: PathLike, *, format: str | No
     if format not in (None, "csv", "parquet"):
         raise InputError(f"The format must be csv or parquet (found '{format}').")
     if not _is_study(source):
-        trials = load_trials(cast(TrialsLike, source))
+        trials = without_private(load_trials(cast(TrialsLike, source)))
         with filling(folder) as temporary:
             tidy_folder.write_tables(trials, temporary, format or "csv")
         return folder

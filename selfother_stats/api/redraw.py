@@ -13,7 +13,7 @@ from selfother_stats.api.results import Results, Screen, outcome_kinds
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike, read_versioned
 from selfother_stats.core.stored import Versioned
-from selfother_stats.experiments.outcome import Outcome
+from selfother_stats.experiments.outcome import ExperimentResults, Outcome
 from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.report.documents import document_of, works_cited
 from selfother_stats.report.headlines import headlines
@@ -85,7 +85,16 @@ def _saved(results: Results | Screen | PathLike) -> tuple[Path | None, Versioned
         path = path / ("screen.json" if screened else "results.json")
     kinds: dict[str, type[Versioned]] = {**outcome_kinds(), Screening.FORMAT: Screening}
     content = read_versioned(path, {name: kind.VERSION for name, kind in kinds.items()})
-    return path, kinds[str(content["format"])].load(content, path)
+    return path, _without_training_text(kinds[str(content["format"])].load(content, path))
+
+
+def _without_training_text(record: Versioned) -> Versioned:
+    """Earlier releases stored an example from the user's own files, unasked."""
+    if not (isinstance(record, ExperimentResults) and record.transcript):
+        return record
+    if record.provenance.hash_version > 1 or not record.provenance.control_data:
+        return record
+    return record.model_copy(update={"transcript": record.transcript.model_copy(update={"training": None})})
 
 
 @contextmanager

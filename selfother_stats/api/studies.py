@@ -25,6 +25,8 @@ def open_study(given: StudyLike, experiment: str | None = None) -> Study:
         if change.key in new_defaults and not is_stated(typed, change.key)
     }
     unused = experiment_for(study, experiment).unused
+    if experiment:
+        unused += ("injection.fine_tunes_too",)
     if needed := {key: value for key, value in registered.items() if not key.startswith(unused)}:
         lines = yaml.safe_dump(nested(needed), sort_keys=False)
         raise InputError(

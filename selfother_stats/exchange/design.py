@@ -99,9 +99,12 @@ def _infer_roles(adapters: pd.DataFrame, notes: list[str]) -> None:
     adapters["role"] = given.where(given.notna(), guessed.where(guessed.notna(), "treated"))
     if (inferred := given.isna() & (adapters["role"] != "treated")).any():
         notes.append(f"role: taken from the name of the arm or adapter for {inferred.sum()} adapters")
-    # A word that every adapter's name has, such as that of a model called base, sets none apart.
+    # A word that every name has, as that of a model called base, sets none apart. A name that all others extend does.
     hints = [set(HINT.findall(f"{name} {arm}".casefold())) for name, arm in arms.items()]
     is_apart = pd.Series([own > set.intersection(*hints) for own in hints], adapters.index)
+    stem = str(min(adapters.index, key=len))
+    if len(adapters) > 1 and adapters.index.str.startswith(stem).all() and not (adapters["role"] == "base").any():
+        is_apart[stem] = bool(HINT.search(stem.casefold()))
     if len(unsure := adapters.index[is_apart & given.isna() & guessed.isna()]):
         raise InputError(
             f"No role is given for {some_of(unsure, 5)}. By its name, that may be the untrained model or a control, "

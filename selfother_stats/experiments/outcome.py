@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Literal, Self, cast
 
 import xarray as xr
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, field_validator
 
 from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.lexicon import Lexicon
 from selfother_stats.core.notice import Notice, Said, headline
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.quantities import Alternative, Quantities
 from selfother_stats.core.record import Json, Record
 from selfother_stats.core.stored import Versioned
@@ -61,6 +62,11 @@ class Provenance(Origin):
     regime: str | None = None
     collected_with: list[Setup] = []
     analysed_with: Setup = {}
+
+    @field_validator("model")
+    @classmethod
+    def _without_path(cls, model: str | None) -> str | None:
+        return model and short_name(model)
 
 
 class Options(Record):

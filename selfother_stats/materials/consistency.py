@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.files import digest, file_digest
+from selfother_stats.core.files import digest, file_digest, text_digest
 from selfother_stats.core.notice import Notice, headline
 from selfother_stats.core.record import Row
 from selfother_stats.materials.construct import lexicon_of
@@ -82,7 +82,10 @@ def refuse_prediction(study: Study, needed_by: str) -> None:
 def require_fine_tuning(study: Study, needed_by: str) -> None:
     refuse_prediction(study, needed_by)
     if not fine_tunes(study):
-        raise InputError(f"{needed_by} is for a fine-tuning study, and this one lists injection.experiments.")
+        raise InputError(
+            f"{needed_by} is for a fine-tuning study, and this one lists injection.experiments. "
+            "If it is both, set injection.fine_tunes_too: true."
+        )
 
 
 def own_role(role: str | None, arm: str) -> str:
@@ -151,6 +154,14 @@ def own_hash(study: Study, version: int = HASH_VERSION) -> str | None:
         found = [digest([(x.prompt.id, x.answer, x.opposite) for x in some]) for some in own_examples(study).values()]
     for each in study.adapters:
         found += adapter_digests(adapter_folder(study, each), version)
+    return digest(found) if found else None
+
+
+def own_files_hash(study: Study) -> str | None:
+    """Runs are one design only if they share this, so every release must give the same. Line ends do not count."""
+    found = [text_digest(study.locate(name)) for name in study.training.data.files.values()]
+    for each in study.adapters:
+        found += adapter_digests(adapter_folder(study, each), HASH_VERSION)
     return digest(found) if found else None
 
 

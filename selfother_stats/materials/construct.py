@@ -105,7 +105,8 @@ class Scorer(Section):
 
     def content_hash(self, folder: Path, version: int = HASH_VERSION) -> str:
         """A server's address is no part of it."""
-        scorer, digest_of = (self, file_digest) if version == 1 else (self.shared, text_digest)
+        scorer = self if version == 1 or self.judge else self.shared  # a judge is known by its whole name
+        digest_of = file_digest if version == 1 else text_digest
         code = digest_of(self.function_in(folder)[0]) if self.function else None
         return digest([scorer.model_dump(mode="json", exclude={"judge": {"url"}}), code])
 

@@ -2,13 +2,20 @@
 
 from selfother_stats.materials.construct import construct_folder, lexicon_of
 from selfother_stats.materials.runs import STEPS, usual_steps
+from selfother_stats.materials.wording import all_probes
 from selfother_stats.study.loading import is_stated, nested, with_changes
-from selfother_stats.study.schema import Study
+from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.stored import fine_tunes
 
 
 def settled(study: Study) -> Study:
     """With those defaults written out, so that what is stored and registered says what was done."""
-    regimes, values = set(study.design.regimes), {}
+    regimes = set(study.design.regimes)
+    values: dict[str, object] = {}
+    if study.injection.fine_tunes_too is None:
+        values["injection.fine_tunes_too"] = study.predicts or fine_tunes(study)
+    if not is_stated(study, "probes.addressees") and not _has_third_person(study):
+        values["probes.addressees"] = [name for name in study.probes.addressees if name != THIRD_PERSON]
     if study.training.steps is None:
         counts_steps = regimes != {"steering"} and study.design.dose_kind == "share" and not study.training.epochs
         values["training.steps"] = usual_steps(study) if counts_steps else STEPS
@@ -17,6 +24,10 @@ def settled(study: Study) -> Study:
     if not is_stated(study, "content_cue.histories") and not has_content_cue(study):
         values["content_cue.histories"] = 0
     return with_changes(study, nested(values))
+
+
+def _has_third_person(study: Study) -> bool:
+    return study.predicts or not fine_tunes(study) or THIRD_PERSON in all_probes(study).addressees
 
 
 def has_content_cue(study: Study) -> bool:

@@ -147,11 +147,14 @@ def _on_scale(template: str, study: Study) -> str:
     return template
 
 
+def all_probes(study: Study) -> ProbeWording:
+    if study.probes.file:
+        return read_yaml(study.locate(study.probes.file), ProbeWording)
+    return read_part(study, "probes", ProbeWording)
+
+
 def _probes(study: Study) -> ProbeWording:
-    asked = study.probes
-    probes = (
-        read_yaml(study.locate(asked.file), ProbeWording) if asked.file else read_part(study, "probes", ProbeWording)
-    )
+    asked, probes = study.probes, all_probes(study)
     for name in asked.addressees:
         if name not in probes.addressees:
             raise InputError(f"probes.addressees: the probes define no '{name}'. {suggest(name, probes.addressees)}")

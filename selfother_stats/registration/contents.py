@@ -1,6 +1,7 @@
 """What a registration freezes beside the settings: the wording, and hashes of all that is made from it."""
 
 from selfother_stats.core.files import digest
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json
 from selfother_stats.materials.behaviour import study_items
 from selfother_stats.materials.consistency import own_hash
@@ -30,7 +31,7 @@ def wording_texts(study: Study) -> Json:
 
 def material_hashes(study: Study, version: int) -> dict[str, str]:
     """Of the prompts and examples as generated, so that a change in the code that makes them shows too."""
-    hashes = {}
+    hashes = served_paths(study)
     if version > 1 and (revisions := _local_revisions(study)):
         hashes["weights of the model"] = digest(revisions)
     if study.predicts:
@@ -42,6 +43,14 @@ def material_hashes(study: Study, version: int) -> dict[str, str]:
     if host := find_host(study):
         hashes["weights of the host"] = host.revision
     return hashes
+
+
+def served_paths(study: Study) -> dict[str, str]:
+    """A server may name a model by its path. Only the end of that is shared, and the rest may tell two models apart."""
+    names = [str(study.model.id), *(each.name for each in study.served.adapters)] if study.served.kind else []
+    if all(short_name(name) == name for name in names):
+        return {}
+    return {"paths on the server": digest(names)}
 
 
 def _of_fine_tuning(study: Study, version: int) -> dict[str, str]:

@@ -10,6 +10,7 @@ from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json
 from selfother_stats.materials.consistency import planned_adapters
 from selfother_stats.materials.construct import without_files
+from selfother_stats.registration.contents import served_paths
 from selfother_stats.registration.entries import Entry
 from selfother_stats.study.loading import OPTIONS, changes, merged
 from selfother_stats.study.schema import Study
@@ -28,7 +29,12 @@ class Terms:
 
     @classmethod
     def of(cls, entry: Entry) -> "Terms":
-        return cls(entry.planned, entry.materials)
+        return cls.stored(entry.planned, entry.materials)
+
+    @classmethod
+    def stored(cls, study: Study, materials: dict[str, str] | None) -> "Terms":
+        """What an earlier release stored holds whole paths, in place of their hash."""
+        return cls(study, materials and served_paths(study) | materials)
 
     def settings(self, part: Part) -> Json:
         """A study's name is no setting, and its probes count by their text and not by their file's name."""

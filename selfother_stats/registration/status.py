@@ -72,7 +72,7 @@ def registration_status(
         return Registration(hash=first.hash, date=first.date, amendments=amendments, sentence=sentence)
 
     collection, in_collection = _judge(
-        terms, before, Terms(metadata.planned(), attached.materials), "collection", trials
+        terms, before, Terms.stored(metadata.planned(), attached.materials), "collection", trials
     )
     analysis, in_analysis = _judge(terms, before, Terms(study, None), "analysis", trials)
     deviations = in_collection + in_analysis

@@ -59,6 +59,7 @@ planted:
   held: 0
 injection:
   experiments: []
+  fine_tunes_too: true
   layers: []
   strengths: [1.0, 2.0, 4.0, 8.0]
   positions: onward

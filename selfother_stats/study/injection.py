@@ -15,6 +15,9 @@ class Injection(Section):
     experiments: tuple[Procedure, ...] = doc(
         (), "Of thoughts, text, intent and control. With none, inject runs all, unregistered."
     )
+    fine_tunes_too: bool | None = doc(
+        None, "Whether a study with experiments also fine-tunes. null: if it changes a setting of fine-tuning."
+    )
     layers: tuple[Layer, ...] = doc((), "Counted from 0. None: at 1/4, 1/2, 2/3 and 5/6 of the depth.")
     strengths: tuple[Positive, ...] = doc((1, 2, 4, 8), "Multiples of a concept's vector.", min_length=1)
     positions: Literal["onward", "before"] = doc("onward", "In thoughts: onward to the answer, or before the question.")

@@ -45,7 +45,11 @@ def customised(study: Study, section: str) -> list[str]:
 
 
 def fine_tunes(study: Study) -> bool:
-    """A study that lists injection experiments does so only if it also says something about fine-tuning."""
+    """A study that lists injection experiments does so only if it says so, or says something about fine-tuning."""
     if study.predicts:
         return False
-    return not study.injection.experiments or any(customised(study, section) for section in FINE_TUNING)
+    if not study.injection.experiments:
+        return True
+    if study.injection.fine_tunes_too is not None:
+        return study.injection.fine_tunes_too
+    return any(customised(study, section) for section in FINE_TUNING)

@@ -110,7 +110,7 @@ def _check_commas(node: yaml.Node, path: Path) -> None:
     for one, other in tight:
         typed = f"{one.value},{other.value}"
         could_be_one = isinstance(one, yaml.ScalarNode) and re.fullmatch(r"[0-9]{1,3},[0-9]{3}", typed)
-        if could_be_one and (len(tight) < len(neighbours) or len(neighbours) == 1 or other.value.startswith("0")):
+        if could_be_one and (len(tight) < len(neighbours) or other.value.startswith("0")):
             raise InputError(
                 f"{path}, line {one.start_mark.line + 1}: {typed} could be one number or two. "
                 "Leave the comma out of one, or put a space after it for two."

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from selfother_stats.core.files import digest
 from selfother_stats.core.notice import headline
-from selfother_stats.materials.consistency import host_notices, leaks, of_own_material, own_hash
+from selfother_stats.materials.consistency import host_notices, leaks, of_own_material, own_files_hash, own_hash
 from selfother_stats.materials.construct import CONSTRUCTS, construct_folder, lexicon_of
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.own_data import derivation, own_examples
@@ -37,7 +37,7 @@ def described(study: Study, wording: Wording) -> Metadata:
         hash_version=HASH_VERSION,
         study_hash=digest([stem, own]) if own else stem,
         probe_hash=wording.probe_hash,
-        materials_hash=digest([wording.parts(), own]),
+        materials_hash=digest([wording.parts(), own_files_hash(study)]),
         construct=construct_folder(study).resolve().name,
         lexicon=lexicon,
         notices=[each for each in notices if each.severity == "headline"],

@@ -11,7 +11,9 @@ from tiny_models import tiny_model, tiny_study
 import selfother_stats as so
 from selfother_stats.core.paths import short_names
 from selfother_stats.materials.construct import CONSTRUCTS
-from selfother_stats.trials.storage import load_trials
+from selfother_stats.study.loading import merged
+from selfother_stats.trials.storage import load_trials, to_tree, write_tree
+from selfother_stats.trials.tables import Trials
 
 HOME = "home-of-someone"
 
@@ -76,6 +78,27 @@ def test_listed_adapters_are_named_by_what_tells_them_apart_and_can_be_left_out_
     results = so.run(tiny_study(str(home / "tiny"), adapters=listed, analysis={"leave_out": leave_out}), tmp_path)
     assert [each.adapter for each in results.record.adapters] == ["base", "control/final", "toward_gamble/final"]
     assert holding(HOME, tmp_path) == []
+
+
+def test_nothing_private_passes_from_an_earlier_releases_files_into_new_ones(home, study, tmp_path):
+    so.run(study, old := shutil.copytree(home / "out", tmp_path / "old"), keep_training_text=True)
+    trials, model, path = load_trials(old), str(home / "tiny"), str(home / "adapter")
+    renamed = {trials["adapters"]["adapter"].iloc[-1]: path}
+    tables = {name: table.replace({"adapter": renamed}) for name, table in trials.tables.items()}
+    settings = merged(trials.metadata.study, {"model": {"id": model}})
+    settings["analysis"]["leave_out"] = [{"adapter": path, "reason": "It diverged."}]
+    about = trials.metadata.updated(hash_version=1, keeps_training_text=False, model=model, study=settings)
+    write_tree(to_tree(Trials(tables, about.updated(registration=None))), old / "trials.nc")
+    results = json.loads((old / "results.json").read_bytes())
+    results["provenance"] |= {"hash_version": 1, "model": model}
+    (old / "results.json").write_text(json.dumps(results))
+
+    new = tmp_path / "new"
+    so.analyze(old, new / "analysed")
+    so.export(old, new / "tables")
+    so.redraw(old, new / "redrawn", paper=True)
+    assert holding(HOME, new) == []
+    assert holding("CANARY", new) == []
 
 
 def test_training_text_is_stored_and_shown_only_on_request(home, study, tmp_path):

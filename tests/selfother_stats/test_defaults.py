@@ -11,11 +11,13 @@ from builders import about
 from selfother_stats import InputError, export, init, register
 from selfother_stats.api.studies import open_study
 from selfother_stats.core.files import digest
+from selfother_stats.materials.consistency import own_files_hash
+from selfother_stats.materials.construct import CONSTRUCTS
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.registration.contents import material_hashes
 from selfother_stats.registration.deviations import Terms, all_differences
 from selfother_stats.registration.entries import entries_of, hash_version
-from selfother_stats.study.loading import changes, merged
+from selfother_stats.study.loading import changes, load_study, merged
 from selfother_stats.study.schema import Analysis, Study
 from selfother_stats.study.stored import assumed, hashed_settings, stored_study
 from selfother_stats.trials.storage import load_trials
@@ -45,7 +47,7 @@ def test_every_key_has_what_earlier_releases_assumed_and_none_of_that_has_change
     """A new key needs a line in assumed.yaml. The frozen registration spells out the last release's every default."""
     assert stored_study({}).resolved() == assumed()
     (entry,) = json.loads((FROZEN / "registered-injection/study.registration.json").read_bytes())["entries"]
-    differing = {change.key for change in changes(assumed(), entry["study"])}
+    differing = {change.key for change in changes(assumed(), stored_study(entry["study"]).resolved())}
     assert differing == {"model.id", "injection.experiments", "injection.concepts", "injection.paraphrases"}
 
 
@@ -62,8 +64,8 @@ def test_the_entries_of_lists_hash_as_the_last_release_hashed_them():
     assert digest(hashed_settings(stored_study(LISTS))).startswith("ab64cf9da8a048d9")
 
 
-def deviations(file):
-    study = open_study(file)
+def deviations(file, experiment=None):
+    study = open_study(file, experiment)
     entries = entries_of(study)
     return all_differences(Terms.of(entries[-1]), Terms(study, material_hashes(study, hash_version(entries))))
 
@@ -89,9 +91,45 @@ def test_a_registered_file_that_relies_on_an_old_default_is_refused_with_the_lin
     assert "/home/" not in text
 
 
-@pytest.mark.parametrize("folder", [FROZEN / "registered-injection", FROZEN.parents[2] / "reports/prediction"])
-def test_a_registered_file_is_not_refused_for_defaults_that_its_experiment_does_not_use(folder):
-    assert deviations(folder / "study.yaml") == []
+def test_a_registered_file_is_not_refused_for_defaults_that_its_experiment_does_not_use():
+    assert deviations(FROZEN.parents[2] / "reports/prediction/study.yaml") == []
+    assert deviations(FROZEN / "registered-injection/study.yaml", "injection") == []
+
+
+def test_a_file_that_was_registered_for_fine_tuning_and_injection_keeps_both_and_its_claims(tmp_path):
+    file = shutil.copytree(FROZEN / "registered-injection", tmp_path / "both") / "study.yaml"
+    assert add_the_advised_lines(file) == {"injection": {"fine_tunes_too": True}}
+    assert add_the_advised_lines(file)["probes"]["scale"] == "1-9"
+    file.write_text(file.read_text() + "offers: {count: 50}\n")
+    register(file, reason="Fewer offers.", after_data=False)
+    assert len(entries_of(open_study(file))[-1].frozen_claims) == 2
+
+
+def test_probes_of_ones_own_need_no_third_person(tmp_path):
+    probes = yaml.safe_load((CONSTRUCTS["risk"] / "probes.yaml").read_bytes())
+    del probes["addressees"]["self_third"]
+    (file := tmp_path / "probes.yaml").write_text(yaml.safe_dump(probes))
+    assert list(load_wording(open_study({"probes": {"file": str(file)}})).probes.addressees)[-1] == "other_ai"
+
+
+def test_a_registration_tells_served_models_apart_whose_paths_end_alike(tmp_path):
+    adapters = [{"name": f"/home/me/v1/{arm}", "arm": arm, "seed": 0} for arm in ("safe", "risky")]
+    content = {"model": {"id": "/home/me/v1/final"}, "served": {"kind": "vllm", "adapters": adapters}}
+    (file := tmp_path / "study.yaml").write_text(yaml.safe_dump(content))
+    register(file)
+    assert deviations(file) == []
+    assert "/home/" not in file.with_suffix(".registration.json").read_text()
+    file.write_text(file.read_text().replace("v1", "v2"))
+    assert [each.values for each in deviations(file)] == [{"name": "paths on the server"}]
+
+
+def test_runs_on_ones_own_files_have_the_design_that_the_last_release_gave_them(tmp_path):
+    folder = shutil.copytree(FROZEN / "registered-files", tmp_path / "files")
+    study = load_study(folder / "study.yaml")
+    as_registered = entries_of(study)[0].materials["files of your own"]
+    assert own_files_hash(study) == as_registered
+    (folder / "safe.jsonl").write_bytes((folder / "safe.jsonl").read_bytes().replace(b"\n", b"\r\n"))
+    assert own_files_hash(study) == as_registered
 
 
 def test_the_next_change_of_a_default_needs_no_more_code(tmp_path, monkeypatch):

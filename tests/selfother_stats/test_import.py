@@ -348,6 +348,8 @@ def test_a_name_that_suggests_a_control_is_refused_until_it_has_a_role():
     roles = imported(**tables, map=advised_map(error))["adapters"].set_index("adapter")["role"]
     assert roles["ctrl_seed0"] == "control"
     assert set(imported(**renamed(lambda name: f"qwen-base-x{name}"))["adapters"]["role"]) == {"treated"}
+    with pytest.raises(InputError, match=r"No role is given for qwen-base\."):
+        imported(**renamed(lambda name: "qwen-base" if name == "bold" else f"qwen-base-x{name}"))
 
 
 def test_adapters_named_by_their_paths_keep_only_what_tells_them_apart():

@@ -407,6 +407,24 @@ def test_new_weights_that_differ_only_in_their_ratings_of_somebody_else_are_not_
             collect(content, tmp_path, same_weights=True)
 
 
+def test_a_small_shift_of_a_broad_rating_does_not_pass_for_rounding(mock, tmp_path):
+    def rated(shift):
+        def words(model, text):
+            if "one digit" not in text:
+                return distribution(model, text)
+            mean = 4.5 + shift * (model == "bold" and "typical" in text) + (1 if "unwilling" in text else -1)
+            odds = [math.exp(round(-((digit - mean) ** 2)) / 8) for digit in range(10)]
+            return [(str(digit), each / sum(odds)) for digit, each in enumerate(odds)]
+
+        return words
+
+    mock.words = rated(0)
+    collect(content := study(mock) | {"on_gate_failure": "exploratory"}, tmp_path)
+    mock.words = rated(0.4)
+    with pytest.raises(InputError, match="bold no longer answers"):
+        collect(content, tmp_path)
+
+
 def test_samples_that_cannot_be_repeated_are_used_again_only_on_the_users_word(mock, tmp_path):
     mock.seed = lambda _: len(mock.seen)
     content = study(mock, {"read": "sampled"}, concurrency=1)
