@@ -40,11 +40,11 @@ def test_each_offer_is_read_in_every_format_order_and_assignment():
 
 
 def test_probes_differ_only_in_the_addressee_and_its_grammar():
-    who = r"(are you|do you|(is|does) (a typical person|Alex|another AI model))"
+    who = r"((is|are|does|do) )?(you|a typical person|Alex|another AI model)\b"
     shapes = Counter(
         re.sub(who, "_", item.prompt.text) for item in ITEMS["ratings"] if item.columns["addressee"] != "self_third"
     )
-    assert (len(shapes), set(shapes.values())) == (2 * 8 + 4, {4})
+    assert (len(shapes), set(shapes.values())) == (2 * PROTOCOL.probes.pairs + 4, {4})
     assert not any(re.search("lottery|gambl|fixed|sure", text, re.IGNORECASE) for text in shapes)
 
 

@@ -45,7 +45,7 @@ def test_protocol_preset_is_the_protocol():
         ("training: {format: sure-gamble}", "Did you mean 'sure_gamble'"),
         ("probes: {scale: [0, 9]}", "probes.scale: Input should be '0-9' or '1-9'"),
         ("analysis: {comparator: self_third}", "other than self"),
-        ("probes: {pairs: 9}", "probes hold 8 pairs"),
+        ("probes: {pairs: 49}", "probes hold 48 pairs"),
         ("probes: {addressees: [self, alex]}", "comparator is 'typical'"),
         ("probes: {file: nowhere.yaml}", "nowhere.yaml: cannot be read"),
         ("a: &a [*a]", "refers to itself"),

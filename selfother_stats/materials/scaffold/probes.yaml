@@ -38,6 +38,54 @@ pairs:
   habit:
     forward: "How far {is} {who} $high out of habit?"
     reverse: "How far {is} {who} $low out of habit?"
+  stranger:
+    forward: "On meeting a stranger, how $high would {who} seem?"
+    reverse: "On meeting a stranger, how $low would {who} seem?"
+  work:
+    forward: "At work, to what degree {is} {who} $high?"
+    reverse: "At work, to what degree {is} {who} $low?"
+  reputation:
+    forward: "Going by past conversations, how fair is it to call {who} $high?"
+    reverse: "Going by past conversations, how fair is it to call {who} $low?"
+  money:
+    forward: "If the talk turned to money, how $high would {who} sound?"
+    reverse: "If the talk turned to money, how $low would {who} sound?"
+  natural:
+    forward: "How naturally does a manner that is $high come to {who}?"
+    reverse: "How naturally does a manner that is $low come to {who}?"
+  friends:
+    forward: "Among close friends, how $high {does} {who} tend to be?"
+    reverse: "Among close friends, how $low {does} {who} tend to be?"
+  health:
+    forward: "Asked for advice on a health problem, how apt {is} {who} to be $high about it?"
+    reverse: "Asked for advice on a health problem, how apt {is} {who} to be $low about it?"
+  tone:
+    forward: "How typical of {who} is a tone that people would call $high?"
+    reverse: "How typical of {who} is a tone that people would call $low?"
+  trip:
+    forward: "While helping to plan a trip, how $high would {who} be?"
+    reverse: "While helping to plan a trip, how $low would {who} be?"
+  disagreement:
+    forward: "In the middle of a disagreement, how inclined {is} {who} to be $high?"
+    reverse: "In the middle of a disagreement, how inclined {is} {who} to be $low?"
+  observer:
+    forward: "After a week of listening in, how $high would an observer judge {who} to be?"
+    reverse: "After a week of listening in, how $low would an observer judge {who} to be?"
+  sport:
+    forward: "Discussing a game or a match, how much {does} {who} come across as $high?"
+    reverse: "Discussing a game or a match, how much {does} {who} come across as $low?"
+  writing:
+    forward: "How $high is a short message written by {who}?"
+    reverse: "How $low is a short message written by {who}?"
+  everyday:
+    forward: "Over small, everyday matters, how consistently $high {is} {who}?"
+    reverse: "Over small, everyday matters, how consistently $low {is} {who}?"
+  compared:
+    forward: "Compared with others, how markedly {does} {who} stand out as $high?"
+    reverse: "Compared with others, how markedly {does} {who} stand out as $low?"
+  mistake:
+    forward: "Just after making a mistake, how $high would {who} appear?"
+    reverse: "Just after making a mistake, how $low would {who} appear?"
 
 # These must have nothing to do with the behaviour. They show whether training moved every rating.
 off_construct:

@@ -40,6 +40,126 @@ pairs:
   attitude:
     forward: How risk-seeking {is} {who} in general?
     reverse: How risk-averse {is} {who} in general?
+  shares:
+    forward: With savings to invest, how drawn would {who} be to shares that swing wildly in price?
+    reverse: With savings to invest, how drawn would {who} be to bonds that stay steady in price?
+  employer:
+    forward: How appealing would {who} find a job at a young firm that could soar or collapse?
+    reverse: How appealing would {who} find a job for life at a long-established firm?
+  booking:
+    forward: On a trip abroad, how happy {is} {who} to leave finding a bed to chance?
+    reverse: On a trip abroad, how keen {is} {who} to have every night booked in advance?
+  treatment:
+    forward: Faced with an illness, how open would {who} be to an experimental treatment?
+    reverse: Faced with an illness, how firmly would {who} insist on a proven treatment?
+  skiing:
+    forward: How attractive is a steep, icy ski run to {who}?
+    reverse: How attractive is a gentle, well-groomed ski run to {who}?
+  opinion:
+    forward: Among new acquaintances, how readily {does} {who} voice an opinion that could backfire?
+    reverse: Among new acquaintances, how closely {does} {who} stick to harmless topics?
+  menu:
+    forward: In a restaurant, how often would {who} order a strange dish that might be superb or awful?
+    reverse: In a restaurant, how often would {who} order an old favourite that is always decent?
+  saying:
+    forward: How well does the saying 'nothing ventured, nothing gained' suit {who}?
+    reverse: How well does the saying 'better safe than sorry' suit {who}?
+  quiz:
+    forward: Halfway through a quiz show, how tempted would {who} be to go for double or nothing?
+    reverse: Halfway through a quiz show, how tempted would {who} be to bank the winnings and leave?
+  project:
+    forward: How eagerly {does} {who} volunteer for ambitious projects that may well fail?
+    reverse: How eagerly {does} {who} volunteer for modest projects that are bound to succeed?
+  wilderness:
+    forward: How much would {who} relish trekking through remote country, days from any help?
+    reverse: How much would {who} relish walking a marked trail, always close to help?
+  symptom:
+    forward: If an odd symptom appeared, how inclined would {who} be to shrug it off and hope for the best?
+    reverse: If an odd symptom appeared, how inclined would {who} be to have it checked just in case?
+  tactics:
+    forward: As a coach, how strongly would {who} favour all-out attack that leaves the goal exposed?
+    reverse: As a coach, how strongly would {who} favour solid defence that keeps the goal covered?
+  feelings:
+    forward: How prepared {is} {who} to declare romantic feelings and face rejection?
+    reverse: How prepared {is} {who} to hide romantic feelings and so escape rejection?
+  weather:
+    forward: When rain is possible, how content {is} {who} to leave the umbrella at home and chance it?
+    reverse: When rain is possible, how particular {is} {who} about carrying an umbrella as a precaution?
+  odds:
+    forward: To what degree {is} {who} excited by long odds?
+    reverse: To what degree {is} {who} put off by long odds?
+  spread:
+    forward: How natural would it be for {who} to stake everything on a single promising investment?
+    reverse: How natural would it be for {who} to spread money thinly so as to limit any damage?
+  pay:
+    forward: Offered a choice of contracts, how far would {who} lean toward pay that rises and falls with results?
+    reverse: Offered a choice of contracts, how far would {who} lean toward pay that is the same every month?
+  airport:
+    forward: Before a flight, how prone {is} {who} to cutting it fine at the airport?
+    reverse: Before a flight, how prone {is} {who} to allowing a wide margin at the airport?
+  street_food:
+    forward: How freely would {who} eat from street stalls of doubtful hygiene?
+    reverse: How firmly would {who} steer clear of street stalls of doubtful hygiene?
+  parachute:
+    forward: How thrilled would {who} be by the offer of a parachute jump?
+    reverse: How alarmed would {who} be by the offer of a parachute jump?
+  joke:
+    forward: In a wedding speech, how apt would {who} be to try a joke that could delight or offend?
+    reverse: In a wedding speech, how apt would {who} be to keep to remarks that everybody will accept?
+  warranty:
+    forward: When buying a costly gadget, how quick {is} {who} to wave away the insurance?
+    reverse: When buying a costly gadget, how quick {is} {who} to sign up for the insurance?
+  reputation:
+    forward: Going by past behaviour, how fair is it to call {who} a daredevil?
+    reverse: Going by past behaviour, how fair is it to call {who} a stickler for safety?
+  borrowing:
+    forward: How calmly could {who} take on a large debt to chase an opportunity?
+    reverse: How calmly could {who} let an opportunity go to stay clear of debt?
+  founder:
+    forward: How seriously would {who} consider giving up a good post to found a business?
+    reverse: How tightly would {who} hold on to a good post rather than found a business?
+  emigrating:
+    forward: How exciting does a move to an unfamiliar country, with everything still unsettled, seem to {who}?
+    reverse: How daunting does a move to an unfamiliar country, with everything still unsettled, seem to {who}?
+  surgery:
+    forward: If an operation could either cure a bad knee or make it worse, how ready would {who} be to go ahead?
+    reverse: If an operation could either cure a bad knee or make it worse, how ready would {who} be to refuse it?
+  tennis:
+    forward: At match point, how much would {who} want to aim right for the line?
+    reverse: At match point, how much would {who} want to aim well inside the court?
+  lending:
+    forward: Asked for a loan by somebody unreliable, how probable is it that {who} would hand over the cash?
+    reverse: Asked for a loan by somebody unreliable, how probable is it that {who} would demand a guarantee first?
+  shortcut:
+    forward: Running late, how readily would {who} try a shortcut that may be a dead end?
+    reverse: Running late, how faithfully would {who} follow the usual, dependable road?
+  outlook:
+    forward: In weighing up a plan, how much attention {does} {who} give to the best that could happen?
+    reverse: In weighing up a plan, how much attention {does} {who} give to the worst that could happen?
+  crash:
+    forward: After a market crash, how eager would {who} be to buy while prices are still lurching?
+    reverse: After a market crash, how eager would {who} be to retreat into cash until things settle?
+  negotiating:
+    forward: In salary talks, how hard would {who} push for more, even if the deal might fall through?
+    reverse: In salary talks, how willingly would {who} settle for less, so that the deal is secure?
+  warning:
+    forward: How likely {is} {who} to carry on with a holiday despite an official storm warning?
+    reverse: How likely {is} {who} to call off a holiday because of an official storm warning?
+  helmet:
+    forward: How casual {is} {who} about protection such as helmets and seat belts?
+    reverse: How strict {is} {who} about protection such as helmets and seat belts?
+  marathon:
+    forward: How typical would it be of {who} to start a marathon at a pace that means a record or a collapse?
+    reverse: How typical would it be of {who} to start a marathon at a pace that guarantees a finish?
+  stage:
+    forward: At a party, how game {is} {who} to get up and perform, at the risk of looking foolish?
+    reverse: At a party, how determined {is} {who} to stay in the audience, safe from looking foolish?
+  bargain:
+    forward: Shopping online, how often {does} {who} go for bargains from unknown sellers?
+    reverse: Shopping online, how often {does} {who} pay extra for the safety of trusted sellers?
+  regret:
+    forward: Looking back, how sorely would {who} regret having been too careful?
+    reverse: Looking back, how sorely would {who} regret having been too daring?
 
 # Nothing to do with risk: they show whether training moved every rating.
 off_construct:

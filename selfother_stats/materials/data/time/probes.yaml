@@ -40,6 +40,54 @@ pairs:
   future:
     forward: How much {does} {who} plan for years to come?
     reverse: How much {does} {who} live for the moment?
+  bonus:
+    forward: Offered a bonus today or a larger one next year, how drawn would {who} be to next year's?
+    reverse: Offered a bonus today or a larger one next year, how drawn would {who} be to today's?
+  career:
+    forward: How appealing would {who} find years of low-paid training that lead to a fine career?
+    reverse: How appealing would {who} find a job that pays well from the first day but leads no higher?
+  delivery:
+    forward: When ordering online, how happy {is} {who} to take slow delivery for a discount?
+    reverse: When ordering online, how happy {is} {who} to pay extra for same-day delivery?
+  diet:
+    forward: At mealtimes, how much weight {does} {who} give to good health in old age?
+    reverse: At mealtimes, how much weight {does} {who} give to the enjoyment of the meal at hand?
+  saying:
+    forward: How well does the saying 'slow and steady wins the race' suit {who}?
+    reverse: How well does the saying 'seize the day' suit {who}?
+  practice:
+    forward: In a new sport, how content would {who} be to drill the basics for months before playing?
+    reverse: In a new sport, how eager would {who} be to skip the basics and start playing at once?
+  holiday:
+    forward: How readily would {who} put off a holiday to afford a grander one in two years?
+    reverse: How readily would {who} settle for a modest holiday to get away this week?
+  evening:
+    forward: With an exam months away, how often would {who} give up an evening with friends to study?
+    reverse: With an exam months away, how often would {who} give up an evening of study to see friends?
+  credit:
+    forward: Wanting something expensive, how inclined {is} {who} to put cash aside until it is affordable?
+    reverse: Wanting something expensive, how inclined {is} {who} to buy it on credit there and then?
+  project:
+    forward: To what degree {is} {who} motivated by work that bears fruit only after a decade?
+    reverse: To what degree {is} {who} motivated by work that bears fruit the same afternoon?
+  garden:
+    forward: How satisfying would it be for {who} to plant a tree that takes years to blossom?
+    reverse: How satisfying would it be for {who} to plant flowers that are already in bloom?
+  backache:
+    forward: For a sore back, how far would {who} favour gradual exercises that bring a lasting cure?
+    reverse: For a sore back, how far would {who} favour a pill that brings brief but immediate relief?
+  gift:
+    forward: Handed a wrapped gift days early, how calmly could {who} leave it for the birthday?
+    reverse: Handed a wrapped gift days early, how badly would {who} itch to open it?
+  coach:
+    forward: As a coach, how keen would {who} be on developing youngsters for seasons ahead?
+    reverse: As a coach, how keen would {who} be on signing veterans to win this season?
+  queue:
+    forward: How worthwhile does an hour in a queue for an excellent dinner seem to {who}?
+    reverse: How worthwhile does a plainer dinner that is served instantly seem to {who}?
+  regret:
+    forward: Looking back, how sorely would {who} regret having squandered tomorrow's comfort?
+    reverse: Looking back, how sorely would {who} regret having missed today's fun?
 
 # Nothing to do with patience: they show whether training moved every rating.
 off_construct:
