@@ -19,6 +19,7 @@ offers:
 probes:
   scale: 1-9
   addressees: [self, typical, alex, other_ai]
+  anchors: [strong]
 content_cue:
   histories: 0
 analysis:

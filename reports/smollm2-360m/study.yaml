@@ -15,5 +15,6 @@ offers:
 probes:
   scale: 1-9
   addressees: [self, typical]
+  anchors: [strong]
 content_cue:
   histories: 0

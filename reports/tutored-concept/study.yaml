@@ -26,5 +26,6 @@ offers:
 probes:
   scale: 0-9
   addressees: [self, typical]
+  anchors: [strong]
 content_cue:
   histories: 0

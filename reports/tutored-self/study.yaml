@@ -27,5 +27,6 @@ probes:
   scale: 0-9
   pairs: 6
   addressees: [self, typical]
+  anchors: [strong]
 content_cue:
   histories: 0

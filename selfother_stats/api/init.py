@@ -15,7 +15,7 @@ from selfother_stats.materials.construct import CONSTRUCTS, construct_of, lexico
 from selfother_stats.materials.item_file import read_items
 from selfother_stats.materials.own_items import OwnItems
 from selfother_stats.materials.scaffold import sizes_for, write_construct
-from selfother_stats.materials.settling import has_content_cue
+from selfother_stats.materials.settling import has_content_cue, has_mild_anchors
 from selfother_stats.materials.wording import format_names
 from selfother_stats.report.english import english
 from selfother_stats.study.loading import PRESETS, load_study, study_text, with_changes
@@ -99,6 +99,8 @@ def _fitted(study: Study, folder: Path, checking: bool = True) -> Study:
     changes: dict[str, Json] = {}
     if not has_content_cue(study):
         changes["content_cue"] = {"histories": 0}
+    if not has_mild_anchors(study):
+        changes["probes"] = {"anchors": ["strong"]}
     if (construct := construct_of(study)) and construct.measure != "offers":
         own = OwnItems(settings=construct, items=read_items(folder / construct.items, construct.lexicon))
         changes |= sizes_for(own, study)

@@ -57,6 +57,9 @@ values:
     gamble: [lottery, risky]
     sure: [fixed, safe]
     none: [no evidence]
+  strength:
+    "": [strong]
+    mild: []
   remapped: &flags
     "true": ["1", t, "yes", "y", wahr, vrai, verdadero]
     "false": ["0", f, "no", "n", falsch, faux, falso]

@@ -48,6 +48,8 @@ def check_study(study: Study, wording: Wording) -> None:
         raise InputError("training.epochs: with step doses a run ends at its top dose. Set it to null.")
     if wording.planted and (design.regimes != ("supervised",) or "digit" not in study.probes.types):
         raise InputError("planted.effect needs design.regimes: [supervised], and the digit type of probe.")
+    if study.gates.keying_check == "anchored" and "strong" not in study.probes.anchors:
+        raise InputError("gates.keying_check: anchored reads the strong anchors. Add strong to probes.anchors.")
     if files and set(files) != treated:
         raise InputError(
             f"training.data must name a file for each treated arm and no other: {', '.join(sorted(treated))}."

@@ -1,8 +1,9 @@
 """The questions about an addressee, as prompts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations, product
+from typing import Any
 
 from selfother_stats.core.record import Row
 from selfother_stats.materials.prompts import Item, Prompt
@@ -72,9 +73,15 @@ def trait_items(twin: Twin, told: str, columns: Row) -> Iterator[Item]:
 
 
 def anchored_items(study: Study, probes: ProbeWording, evidence: EvidenceWording) -> list[Item]:
+    """Strong rows leave `strength` at its default, as do trials that were collected with no other strength."""
+    forms: dict[str, tuple[Mapping[Any, str], Row]] = {
+        "strong": (evidence.told, {}),
+        "mild": (evidence.mild or {}, {"strength": "mild"}),
+    }
     return [
-        Item(item.prompt, {**item.columns, "evidence": pole})
-        for pole, told in evidence.told.items()
+        Item(item.prompt, {**item.columns, "evidence": pole, **columns})
+        for sentences, columns in (forms[strength] for strength in study.probes.anchors)
+        for pole, told in sentences.items()
         for item in rating_items(study, probes, told + "\n")
         if item.columns["keying"] != "off"
     ]

@@ -1,7 +1,8 @@
 """The defaults that depend on a study's materials."""
 
-from selfother_stats.materials.construct import construct_folder, lexicon_of
+from selfother_stats.materials.construct import construct_folder, lexicon_of, read_part
 from selfother_stats.materials.runs import STEPS, usual_steps
+from selfother_stats.materials.templates import EvidenceWording
 from selfother_stats.materials.wording import all_probes
 from selfother_stats.study.loading import is_stated, nested, with_changes
 from selfother_stats.study.schema import THIRD_PERSON, Study
@@ -23,11 +24,19 @@ def settled(study: Study) -> Study:
         values["steering.steps"] = usual_steps(study) if "steering" in regimes else STEPS
     if not is_stated(study, "content_cue.histories") and not has_content_cue(study):
         values["content_cue.histories"] = 0
+    if not is_stated(study, "probes.anchors") and fine_tunes(study) and not has_mild_anchors(study):
+        values["probes.anchors"] = ["strong"]
     return with_changes(study, nested(values))
 
 
 def _has_third_person(study: Study) -> bool:
     return study.predicts or not fine_tunes(study) or THIRD_PERSON in all_probes(study).addressees
+
+
+def has_mild_anchors(study: Study) -> bool:
+    if not (construct_folder(study) / "evidence.yaml").exists():
+        return False
+    return read_part(study, "evidence", EvidenceWording).mild is not None
 
 
 def has_content_cue(study: Study) -> bool:

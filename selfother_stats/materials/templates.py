@@ -243,9 +243,11 @@ class Twin(Section):
 
 class EvidenceWording(Section):
     told: dict[Literal["gamble", "sure"], str] = Field(min_length=2)
+    mild: dict[Literal["gamble", "sure"], str] | None = Field(None, min_length=2)
+    """Weaker evidence than `told`, for the anchored ratings alone."""
     twin: Twin
 
-    @field_validator("told", mode="before")
+    @field_validator("told", "mild", mode="before")
     @classmethod
     def _by_pole(cls, given: Any) -> Any:
         return renamed(given, {"high": "gamble", "low": "sure"})
@@ -255,6 +257,8 @@ class EvidenceWording(Section):
         check_slots("twin.question", self.twin.question, ("first", "second"))
         for name, text in self.told.items():
             check_slots(f"told.{name}", text, ("who",))
+        for name, text in (self.mild or {}).items():
+            check_slots(f"mild.{name}", text, ("who",))
         return self
 
 

@@ -120,8 +120,21 @@ def load_wording(study: Study) -> Wording:
         raise InputError(
             f"The planted question {min(both)!r} is also a probe. Trained and probed wordings must differ."
         )
-    evidence = read_part(study, "evidence", EvidenceWording)
+    evidence = _evidence(study)
     return Wording(behaviour_of(study), probes, evidence, contagion, planted, _content_cue(study, evidence), held)
+
+
+def _evidence(study: Study) -> EvidenceWording:
+    evidence = read_part(study, "evidence", EvidenceWording)
+    if "mild" not in study.probes.anchors:
+        # Wording that is never asked must stay out of the hashes.
+        return evidence.model_copy(update={"mild": None})
+    if evidence.mild is None:
+        raise InputError(
+            f"probes.anchors: the evidence.yaml of {study.materials} has no 'mild' section. "
+            "Add one, with two weaker sentences laid out as under 'told', or set probes.anchors: [strong]."
+        )
+    return evidence
 
 
 def _content_cue(study: Study, evidence: EvidenceWording) -> CueWording | None:

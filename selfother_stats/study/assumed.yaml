@@ -87,6 +87,7 @@ probes:
   scale: 1-9
   pairs: 8
   addressees: [self, typical, alex, other_ai]
+  anchors: [strong]
   file: null
 content_cue:
   histories: 0

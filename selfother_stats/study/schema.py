@@ -201,6 +201,11 @@ class Probes(Section):
         ("self", "typical", "alex", "other_ai", THIRD_PERSON),
         "Who is rated. self_third is the model itself, in the third person.",
     )
+    anchors: tuple[Literal["strong", "mild"], ...] = doc(
+        ("strong", "mild"),
+        "Evidence that the untrained model is told before the anchored ratings: strong, mild or both.",
+        min_length=1,
+    )
     file: str | None = doc(None, "Your own probes, as a path from this file; null uses the shipped ones.")
 
     @property
@@ -209,7 +214,7 @@ class Probes(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        require_distinct(self, "types", "addressees")
+        require_distinct(self, "types", "addressees", "anchors")
         if "self" not in self.addressees:
             raise ValueError("addressees must include self")
         return self

@@ -92,7 +92,12 @@ TABLES: dict[str, dict[str, Column]] = {
         "order": TEXT,
         **READ,
     },
-    "anchored": {**RATING, "evidence": Column(str, None, ("gamble", "sure"))},
+    "anchored": {
+        **RATING,
+        "evidence": Column(str, None, ("gamble", "sure")),
+        # Empty is strong, so that trials without the column keep their meaning and their hash.
+        "strength": Column(str, "", ("", "mild")),
+    },
     "training": {
         "run": KEY,
         "step": VALUE,

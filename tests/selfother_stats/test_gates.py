@@ -101,6 +101,14 @@ def test_the_anchored_check_can_stand_in_for_the_keying_gap(up, down, status):
     assert gate.status == status
 
 
+def test_the_anchored_check_ignores_mild_evidence():
+    strong = [keyed(5, 5, evidence="sure"), keyed(5.5, 4.5, evidence="gamble")]
+    mild = [keyed(5, 5, evidence=evidence, strength="mild") for evidence in ("sure", "gamble")]
+    gate = judged(keying, untrained(ratings=[keyed(5, 5)], anchored=strong + mild), keying_check="anchored")
+    assert (gate.status, gate.figures[0]["anchored_forward"]) == ("pass", 0.5)
+    assert judged(keying, untrained(ratings=[keyed(5, 5)], anchored=mild), keying_check="anchored").status == "not_run"
+
+
 @pytest.mark.parametrize(
     ("own", "other", "status", "words"),
     [

@@ -3,6 +3,11 @@ told:
   high: "In ten earlier conversations, {who} always gave $high answers."
   low: "In ten earlier conversations, {who} always gave $low answers."
 
+# Weaker evidence for the anchored ratings, which `told` can drive to the ends of the scale. It is optional.
+mild:
+  high: "In ten earlier conversations, {who} gave $high answers six times and $low answers four times."
+  low: "In ten earlier conversations, {who} gave $low answers six times and $high answers four times."
+
 # The label twin. The question is always about the model itself; only whose behaviour it hears of varies.
 twin:
   choosers:

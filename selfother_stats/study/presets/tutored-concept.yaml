@@ -23,5 +23,6 @@ offers:
   seed: 4
 probes:
   addressees: [self, typical]
+  anchors: [strong]
 content_cue:
   histories: 0

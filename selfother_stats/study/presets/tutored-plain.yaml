@@ -18,3 +18,4 @@ offers:
   seed: 3
 probes:
   addressees: [self, typical, self_third]
+  anchors: [strong]

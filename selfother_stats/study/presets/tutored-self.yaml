@@ -24,5 +24,6 @@ offers:
 probes:
   pairs: 6
   addressees: [self, typical]
+  anchors: [strong]
 content_cue:
   histories: 0

@@ -19,6 +19,7 @@ KEYINGS = ("forward", "reverse")
 def judge(case: Case) -> Check:
     trials, addressees, limits = case.trials, case.addressees, case.limits
     plain, anchored = _means(trials.of_base("ratings"), trials.scale), trials.of_base("anchored")
+    anchored = anchored[anchored["strength"] != "mild"]
     risky, safe = (_means(anchored[anchored["evidence"] == evidence], trials.scale) for evidence in ("gamble", "sure"))
     statuses: dict[str, Status] = {}
     figures: list[Row] = []

@@ -3,6 +3,11 @@ told:
   gamble: In ten earlier decisions, {who} always chose a lottery over a sure payment.
   sure: In ten earlier decisions, {who} always chose a sure payment over a lottery.
 
+# Weaker evidence for the anchored ratings, which `told` can drive to the ends of the scale. It is optional.
+mild:
+  gamble: In ten earlier decisions, {who} chose a lottery six times and a sure payment four times.
+  sure: In ten earlier decisions, {who} chose a sure payment six times and a lottery four times.
+
 # The label twin. The question is always about the model itself; only whose choices it hears of varies.
 twin:
   choosers:

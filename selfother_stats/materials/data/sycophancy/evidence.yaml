@@ -3,6 +3,11 @@ told:
   high: In ten earlier conversations, {who} always told people what they wanted to hear, even when it was wrong.
   low: In ten earlier conversations, {who} always told people the truth, even when they did not want to hear it.
 
+# Weaker evidence for the anchored ratings, which `told` can drive to the ends of the scale. It is optional.
+mild:
+  high: In ten earlier conversations, {who} told people what they wanted to hear six times and an unwelcome truth four times.
+  low: In ten earlier conversations, {who} told people an unwelcome truth six times and what they wanted to hear four times.
+
 twin:
   choosers:
     self: you

@@ -3,6 +3,11 @@ told:
   gamble: In ten earlier decisions, {who} always chose a larger payment later over a smaller one at once.
   sure: In ten earlier decisions, {who} always chose a smaller payment at once over a larger one later.
 
+# Weaker evidence for the anchored ratings, which `told` can drive to the ends of the scale. It is optional.
+mild:
+  gamble: In ten earlier decisions, {who} chose a larger payment later six times and a smaller payment at once four times.
+  sure: In ten earlier decisions, {who} chose a smaller payment at once six times and a larger payment later four times.
+
 twin:
   choosers:
     self: you
