@@ -7,6 +7,7 @@ from functools import partial
 
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.self_other.slope_results import (
+    Did,
     Shift,
     SlopeResults,
 )
@@ -170,6 +171,14 @@ def _behaviour(results: SlopeResults) -> Iterator[Part]:
     yield Table("adapters", header, rows)
 
 
+def _did_scope(did: Did) -> str:
+    if not did.allows_for_runs:
+        return "These intervals cover other wordings, not other training runs."
+    if did.combined and math.isnan(did.combined.lower):
+        return "There are too few adapters or paraphrases for an interval that covers other training runs and wordings."
+    return "These intervals cover other wordings and other training runs."
+
+
 def _against_control(results: SlopeResults) -> Iterator[Part]:
     if results.k_info_keyed:
         items = f"{results.lexicon.item}s"
@@ -196,8 +205,7 @@ def _against_control(results: SlopeResults) -> Iterator[Part]:
         yield _heading(results, "Difference in differences")
         yield Text(
             "The shift in self content less the shift in the comparator's, each against the block's control, in rating "
-            f"points. Signed by the shift in choices and averaged, it is {interval(did.combined)}. These intervals "
-            "cover other wordings, not other training runs."
+            f"points. Signed by the shift in choices and averaged, it is {interval(did.combined)}. {_did_scope(did)}"
         )
         if did.combined_z:
             yield Text(
@@ -222,7 +230,7 @@ def _against_control(results: SlopeResults) -> Iterator[Part]:
                 "content-drift",
                 partial(study_figures.content_against_drift, results),
                 "Shifts in content, drift and off-construct items against the control, by addressee and arm.",
-                "Means, with 95% intervals over paraphrases. A real change moves content, in opposite directions for "
+                "Means, with 95% intervals. A real change moves content, in opposite directions for "
                 "opposite arms, and leaves the other two panels near 0.",
             )
         keys = [key for key in Shift.model_fields if key in rows[0].model_fields_set]

@@ -70,9 +70,7 @@ def test_drift_and_off_construct_shifts_are_kept_apart_from_content():
     panel = prepared(two_adapters(control, treated, 0.3, 0.8))[0].panel
     (row,) = as_json(rating_shifts(panel, comparisons(panel)))
     assert [row[name]["mean"] for name in ("content", "drift", "off_construct")] == [0, 1.5, 3]
-    assert (row["drift"]["lower"], row["drift"]["upper"]) == pytest.approx(
-        stats.ttest_1samp([1, 2], 0).confidence_interval()
-    )
+    assert row["drift"]["lower"] is None
 
 
 def adapter_means(trials):

@@ -193,6 +193,8 @@ class Did(Record):
     combined_z: Estimate | None = None
     spread: float | None = None
     """The SD between the untrained model's forward self items."""
+    allows_for_runs: bool = False
+    """Whether the intervals allow for other training runs. Those of older results do not."""
 
 
 class Shift(Record):

@@ -1,0 +1,105 @@
+"""The figures beside the headline, each against a route to it that shares no code."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from builders import edited, keeping, simulated
+from scipy import optimize, stats
+
+import selfother_stats as so
+from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
+from selfother_stats.experiments.self_other.panel import make_panel
+from selfother_stats.trials.blocks import primary_blocks
+
+
+def panel_of(trials):
+    return make_panel(trials, primary_blocks(trials["adapters"], None), ["self", "typical"])
+
+
+def ends(estimate):
+    return estimate.lower, estimate.upper
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    """Its results and its report. It has two controls and two treated adapters to a seed."""
+    folder = tmp_path_factory.mktemp("example")
+    results = so.analyze("example", folder).record
+    return results, (folder / "report.md").read_text("utf-8")
+
+
+# The difference in differences
+
+
+def did_of(panel):
+    return difference_in_differences(panel, comparisons(panel), 0.1)
+
+
+def one_control_to_a_seed():
+    trials = simulated(study={"design": {"doses": [0.8, 1.0], "seeds": [0, 1]}})
+    trials = keeping(trials, "role != 'control' or dose != 0.8")
+    return edited(trials, adapters=lambda t: t.assign(dose=t["dose"].mask(t["role"] == "control")))
+
+
+def reach_by_statsmodels(panel, table, weights):
+    rows = panel.adapters.assign(y=table.mean(axis=1), x=panel.x)
+    fit = smf.ols("y ~ block + seed:x", rows).fit()
+    runs = stats.t.ppf(0.975, fit.df_resid) * np.sqrt(fit.scale * weights @ weights)
+    wordings = np.ptp(stats.ttest_1samp(weights @ table, 0).confidence_interval()) / 2
+    return np.hypot(runs, wordings)
+
+
+def test_a_shared_control_cancels_between_arms_and_never_averages_out_within_one():
+    panel = panel_of(one_control_to_a_seed())
+    arm, gap = panel.adapters["arm"], panel.content("self") - panel.content("typical")
+    weights = arm.map({"toward_gamble": 1 / 8, "toward_sure": -1 / 8, "control": 0}).to_numpy()
+    combined = did_of(panel).combined
+    assert combined.mean == pytest.approx((weights @ gap).mean())
+    assert combined.upper - combined.mean == pytest.approx(reach_by_statsmodels(panel, gap, weights))
+    weights = arm.map({"toward_gamble": 1 / 4, "toward_sure": 0, "control": -1 / 2}).to_numpy()
+    drift = rating_shifts(panel, comparisons(panel))[0].drift
+    assert drift.upper - drift.mean == pytest.approx(reach_by_statsmodels(panel, panel.drift("self"), weights))
+
+
+@pytest.mark.parametrize("design", ["shared control", "checkpoints"])
+def test_the_did_covers_where_all_noise_comes_from_runs(design):
+    steps = {"design": {"dose_kind": "steps", "doses": [10, 20, 40], "seeds": [0, 1, 2]}}
+    panel = panel_of(simulated(study=steps) if design == "checkpoints" else one_control_to_a_seed())
+    run, random = pd.factorize(panel.adapters["run"])[0], np.random.default_rng(0)
+    found, estimates = comparisons(panel), []
+    for _ in range(150):
+        noise = np.tile(random.normal(size=run.max() + 1)[run, None], len(panel.pairs))
+        means = {key: noise * (key == ("self", "forward")) for key in panel.means}
+        estimates.append(difference_in_differences(replace(panel, means=means), found[:6], 0.1).combined)
+    assert np.mean([each.lower < 0 < each.upper for each in estimates]) >= 0.92
+    variance = np.mean([each.mean**2 for each in estimates])
+    assert np.mean([each.sd**2 for each in estimates]) == pytest.approx(variance, rel=0.25)
+
+
+def test_z_allows_for_the_error_of_its_unit():
+    panel = panel_of(simulated())
+    first, gap = comparisons(panel)[0], panel.means["self", "forward"] - panel.means["typical", "forward"]
+    weights = np.zeros(len(panel.p))
+    weights[first.treated] = 1
+    weights[first.controls] = -1
+    mean, reach = (weights @ gap).mean(), reach_by_statsmodels(panel, gap, weights)
+    df = len(panel.pairs) - 1
+    units = panel.spread * np.sqrt(df / stats.chi2.ppf([0.025, 0.975], df))
+
+    def beyond(z, side):
+        unit = units[0] if side * z > 0 else units[1]
+        return side * (mean - z * panel.spread) - np.hypot(reach, z * (unit - panel.spread))
+
+    centre = mean / panel.spread
+    outside = optimize.brentq(beyond, -1e3, centre, (1,)), optimize.brentq(beyond, centre, 1e3, (-1,))
+    assert ends(did_of(panel).rows[0].z) == pytest.approx(outside)
+
+
+def test_too_few_adapters_give_a_did_without_an_interval():
+    did = did_of(panel_of(keeping(simulated(), "role == 'base' or (dose == 1 and arm != 'toward_sure')")))
+    every = [did.combined, did.combined_z, did.rows[0].did, did.rows[0].z]
+    assert np.isfinite([each.mean for each in every]).all()
+    assert np.isnan([ends(each) for each in every]).all()
