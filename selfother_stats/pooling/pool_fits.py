@@ -86,7 +86,9 @@ class PoolFits:
                 shares = [self.wordings[at].shares.get(quantity, MOST_SHARED) for at in group]
                 parts = own[group] * np.clip(shares, 0, MOST_SHARED)
                 own[group] -= parts
-                shared[np.ix_(group, group)] = parts.mean()
+                # Two studies share no more than the lesser of their parts. So each keeps its variance, and no study
+                # gets a negative weight, as an imprecise one would if their errors were taken to be proportional.
+                shared[np.ix_(group, group)] = np.minimum.outer(parts, parts)
         families = pd.factorize(pd.Series([family or at for at, family in enumerate(self.families)], dtype=object))[0]
         # With one family the pool is about that model, and with a family each there is nothing to allow for.
         grouped = 1 < len(set(families)) < len(families)

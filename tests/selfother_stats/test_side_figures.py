@@ -10,8 +10,11 @@ from builders import edited, keeping, simulated
 from scipy import optimize, stats
 
 import selfother_stats as so
+from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
 from selfother_stats.experiments.self_other.panel import make_panel
+from selfother_stats.pooling.pool_fits import PoolFits, Wording
+from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.trials.blocks import primary_blocks
 
 
@@ -103,3 +106,26 @@ def test_too_few_adapters_give_a_did_without_an_interval():
     every = [did.combined, did.combined_z, did.rows[0].did, did.rows[0].z]
     assert np.isfinite([each.mean for each in every]).all()
     assert np.isnan([ends(each) for each in every]).all()
+
+
+# Pools that share probes
+
+
+def pooled(means, sds):
+    studies = [{"d": Estimate(mean=mean, sd=sd, lower=0, upper=0)} for mean, sd in zip(means, sds, strict=True)]
+    return PoolFits(studies, PoolOptions(), [Wording("same", {})] * len(studies))
+
+
+@pytest.mark.parametrize("imprecise", [0.4, -0.6])
+def test_an_imprecise_study_neither_widens_nor_moves_a_pool_that_shares_its_probes(imprecise):
+    means = [0.38, 0.42, 0.36, 0.44]
+    four = pooled(means, [0.05] * 4).estimate("d")
+    five = pooled([*means, imprecise], [0.05] * 4 + [0.8]).estimate("d")
+    assert ends(five) == pytest.approx(ends(four), abs=0.02)
+
+
+def test_shared_probes_leave_each_study_its_variance_and_a_positive_weight():
+    sds = np.array([0.01, 0.05, 0.06, 0.2, 0.8])
+    covariance = pooled([0] * 5, sds)._data("d").covariance
+    assert np.diag(covariance) == pytest.approx(sds**2)
+    assert (np.linalg.solve(covariance, np.ones(5)) > 0).all()
