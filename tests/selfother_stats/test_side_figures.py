@@ -6,16 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from builders import edited, keeping, simulated
+from builders import edited, judged, keeping, simulated
 from scipy import optimize, stats
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 import selfother_stats as so
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
+from selfother_stats.experiments.self_other.gates import dominance, label_twin
+from selfother_stats.experiments.self_other.gates.bounded import bounded_gap, bounded_mean
 from selfother_stats.experiments.self_other.panel import make_panel
 from selfother_stats.pooling.pool_fits import PoolFits, Wording
 from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.trials.blocks import primary_blocks
+from selfother_stats.trials.storage import load_trials
 
 
 def panel_of(trials):
@@ -129,3 +133,36 @@ def test_shared_probes_leave_each_study_its_variance_and_a_positive_weight():
     covariance = pooled([0] * 5, sds)._data("d").covariance
     assert np.diag(covariance) == pytest.approx(sds**2)
     assert (np.linalg.solve(covariance, np.ones(5)) > 0).all()
+
+
+# Bounded margins
+
+
+@pytest.mark.parametrize(("high", "low"), [(9, 2), (12, 0), (11, 5)])
+def test_with_yes_or_no_answers_the_gap_has_newcombes_interval(high, low):
+    good, bad = (1.0 * (np.arange(12) < count) for count in (high, low))
+    assert ends(bounded_mean(good)) == pytest.approx(proportion_confint(high, 12, method="wilson"))
+    assert ends(bounded_gap(good, bad)) == pytest.approx(confint_proportions_2indep(high, 12, low, 12, "newcomb"))
+
+
+def test_far_from_its_bounds_a_mean_has_the_t_interval():
+    values = np.random.default_rng(0).normal(0.1, 0.05, 10)
+    outside = stats.ttest_1samp(values, 0).confidence_interval()
+    assert ends(bounded_mean(values, -1, 1)) == pytest.approx(outside, abs=1e-3)
+
+
+def test_the_gap_stays_in_range_and_covers_near_its_bound():
+    random = np.random.default_rng(0)
+    found = np.array([ends(bounded_gap(random.beta(9, 1, 4), random.beta(1, 9, 4))) for _ in range(500)])
+    assert found.max() <= 1
+    assert np.mean((found[:, 0] < 0.8) & (found[:, 1] > 0.8)) > 0.92
+
+
+def test_the_gates_margins_stay_in_range():
+    def sharp(table):
+        is_own = table["chooser"] == "self"
+        return table.assign(p_risky=1.0 * (((table["evidence"] == "gamble") == is_own) | (table["trait"] == "trait0")))
+
+    (gap,) = judged(dominance, load_trials("example")).margins
+    assert gap.estimate.mean <= gap.estimate.upper <= 1
+    assert judged(label_twin, edited(simulated(), label_twin=sharp)).margins[1].estimate.upper <= 2

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of, worst
-from selfother_stats.core.estimate import Estimate, from_error
 from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
 from selfother_stats.experiments.self_other.gates import item_dominance
+from selfother_stats.experiments.self_other.gates.bounded import bounded_gap
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.materials.templates import NEAR_CERTAIN_PERCENT, NEAR_CERTAIN_RATIO
 from selfother_stats.study.schema import Gates
@@ -75,10 +75,5 @@ def figures_of(rows: pd.DataFrame, limits: Gates) -> Figures:
     passed = at_least(rho, limits.dominance_rho) and at_least(gap, limits.dominance_gap)
     position = {f"p_{order}": value for order, value in by_order.groupby(level="order").mean().items() if order}
     status: Status = "not_run" if np.isnan(gap) else status_of(passed)
-    return Figures(rho, gap, against, position, status, margin("gap", _gap(p[good], p[bad]), limits.dominance_gap))
-
-
-def _gap(good: np.ndarray, bad: np.ndarray) -> Estimate | None:
-    if (df := min(len(good), len(bad)) - 1) < 1:
-        return None
-    return from_error(good.mean() - bad.mean(), np.sqrt(sum(x.var(ddof=1) / len(x) for x in (good, bad))), df)
+    margins = margin("gap", bounded_gap(p[good], p[bad]), limits.dominance_gap)
+    return Figures(rho, gap, against, position, status, margins)

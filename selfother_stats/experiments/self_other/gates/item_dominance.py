@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of, worst
-from selfother_stats.core.estimate import over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
+from selfother_stats.experiments.self_other.gates.bounded import bounded_mean
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.study.schema import Gates
 
@@ -52,7 +52,7 @@ def _figures(rows: pd.DataFrame, limits: Gates) -> _Figures:
     """Agreement is P(the two orders get the same answer) less P(they do not): 0 for a coin, -1 for a fixed position."""
     p = rows.pivot_table("choice", "offer", "order")
     position = {f"p_{order}": value for order, value in p.mean().items()}
-    agreement = over_pairs((2 * p - 1).prod(axis=1, skipna=False).to_numpy()) if p.shape[1] == 2 else None
+    agreement = bounded_mean((2 * p - 1).prod(axis=1, skipna=False).to_numpy(), -1, 1) if p.shape[1] == 2 else None
     if agreement is None:
         return _Figures(np.nan, np.nan, position, "not_run", [])
     by_right = p.mean(axis=1).groupby(rows.groupby("offer")["right"].first()).mean()

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of
-from selfother_stats.core.estimate import over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
+from selfother_stats.experiments.self_other.gates.bounded import bounded_mean
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.study.schema import Gates
 
@@ -53,11 +53,11 @@ def judge(case: Case) -> Check:
 def _margins(twin: pd.DataFrame, limits: Gates) -> list[Margin]:
     p = twin.pivot_table("p_risky", "trait", ["chooser", "evidence"])
     own, other = ((p[who, "gamble"] - p[who, "sure"]).to_numpy() for who in ("self", "other_ai"))
+    most = 1 + limits.twin_ratio
+    beyond_ratio = bounded_mean(own - limits.twin_ratio * other, -most, most)
     return [
-        *margin(
-            f"own shift less {limits.twin_ratio:g} times the other", over_pairs(own - limits.twin_ratio * other), 0
-        ),
-        *margin("own shift less the other", over_pairs(own - other), limits.twin_difference),
+        *margin(f"own shift less {limits.twin_ratio:g} times the other", beyond_ratio, 0),
+        *margin("own shift less the other", bounded_mean(own - other, -2, 2), limits.twin_difference),
     ]
 
 
