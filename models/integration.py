@@ -66,15 +66,8 @@ def integrate(
     chosen = np.searchsorted(np.cumsum(weights), (np.arange(kept) + 0.5) / kept)
     units = np.exp(logs[chosen]).reshape(settings.chains, settings.draws, count)
     draws = derive({"unit": units})
-    # The draws are independent, so the weights judge them. R-hat is given for comparison with NUTS.
-    chains = units.transpose(2, 0, 1).copy()
-    rhat = np.sqrt(1 + chains.mean(axis=2).var(axis=1, ddof=1) / chains.var(axis=2).mean(axis=1)).max()
-    found = {
-        "rhat": rhat,
-        "ess_bulk": min(effective, kept),
-        "ess_tail": min(effective, kept),
-        "pareto_k": float(pareto_k),
-    }
+    # The chains are slices of one sample, so comparing them could show nothing. Only the weights can judge it.
+    found = {"ess_bulk": min(effective, kept), "pareto_k": float(pareto_k)}
     return Sampled(draws, found | {"divergences": 0, "converged": 1, "retried": 0, "method": "integrate"})
 
 

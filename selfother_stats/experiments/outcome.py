@@ -33,9 +33,11 @@ Extra = Literal["multiverse", "bayes_factor"]
 
 class Diagnostics(Record):
     fit: str
-    rhat: float | None
+    rhat: float | None = None
+    """Of NUTS alone, as `ess_tail` is: importance sampling has no chains."""
     ess_bulk: float | None
-    ess_tail: float | None
+    """Under importance sampling, the effective size of the weights."""
+    ess_tail: float | None = None
     divergences: int
     converged: bool
     retried: bool

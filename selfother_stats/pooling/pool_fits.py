@@ -13,7 +13,7 @@ from selfother_stats.core.estimate import Estimate, from_draws
 from selfother_stats.core.progress import log
 from selfother_stats.experiments.outcome import Diagnostics
 from selfother_stats.models import between_studies
-from selfother_stats.models.sampling import Settings, diagnose
+from selfother_stats.models.sampling import Settings
 from selfother_stats.pooling.members import Members
 from selfother_stats.pooling.pool_results import Cumulative, PoolOptions
 from selfother_stats.study.schema import Sampler
@@ -103,9 +103,8 @@ class PoolFits:
         return xr.Variable(("chain", "draw", "study")[: draws.ndim], draws[:, :: draws.shape[1] // DRAWS])
 
     def diagnosed(self, quantity: str) -> Diagnostics:
-        """Importance sampling gives each chain its own proposals, so R-hat compares independent runs here too."""
-        figures = diagnose({name: self.draws(quantity, name) for name in ("b", "tau", "prediction")})
-        return Diagnostics.of(quantity, self.done[quantity]).model_copy(update=figures)
+        self.draws(quantity)
+        return Diagnostics.of(quantity, self.done[quantity])
 
     @property
     def converged(self) -> bool:

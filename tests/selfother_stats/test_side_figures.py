@@ -12,12 +12,16 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 import selfother_stats as so
 from selfother_stats.core.estimate import Estimate
+from selfother_stats.experiments.outcome import Diagnostics
 from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
 from selfother_stats.experiments.self_other.gates import dominance, label_twin
 from selfother_stats.experiments.self_other.gates.bounded import bounded_gap, bounded_mean
 from selfother_stats.experiments.self_other.panel import make_panel
+from selfother_stats.models import crossed
+from selfother_stats.models.sampling import Settings
 from selfother_stats.pooling.pool_fits import PoolFits, Wording
 from selfother_stats.pooling.pool_results import PoolOptions
+from selfother_stats.report.check_sections import sampler_text
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.storage import load_trials
 
@@ -166,3 +170,16 @@ def test_the_gates_margins_stay_in_range():
     (gap,) = judged(dominance, load_trials("example")).margins
     assert gap.estimate.mean <= gap.estimate.upper <= 1
     assert judged(label_twin, edited(simulated(), label_twin=sharp)).margins[1].estimate.upper <= 2
+
+
+# Diagnostics
+
+
+def test_importance_sampling_gives_only_diagnostics_that_can_fail(example):
+    settings = Settings(chains=4, draws=500, tune=100, seed=0, max_rhat=1.01, min_ess=400, integrated=True)
+    tree = crossed.fit(np.random.default_rng(0).normal(size=(1, 6, 5)), crossed.Priors(1, 1), settings)
+    fits = [*example[0].checks.sampler, pooled([0.3, 0.4], [0.1, 0.1]).diagnosed("d"), Diagnostics.of("crossed", tree)]
+    assert {(fit.method, fit.rhat, fit.ess_tail) for fit in fits} == {("integrate", None, None)}
+    assert all(fit.pareto_k <= 0.7 for fit in fits)
+    assert "R-hat" not in sampler_text(fits)
+    assert sampler_text(fits).endswith(f"sample size is {min(fit.ess_bulk for fit in fits):.0f}.")
