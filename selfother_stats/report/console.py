@@ -21,6 +21,7 @@ from selfother_stats.report.english import (
     not_a_finding,
     rules_text,
     spaced,
+    too_few_text,
     trend_text,
 )
 from selfother_stats.report.plain import plain
@@ -83,7 +84,8 @@ def _slopes(results: SlopeResults) -> Iterator[str]:
     elif slope := results.slopes.get("self"):
         yield _fact("Self slope", not_a_finding(joined(results.labels, interval(slope)), flawed))
     if registered := results.registered_estimate:
-        yield _fact("Protocol's bootstrap", f"{interval(registered)}; {rules_text(registered.rules)}")
+        why = f" ({too_few_text(registered)})" if registered.too_few else ""
+        yield _fact("Protocol's bootstrap", f"{interval(registered)}; {rules_text(registered.rules)}{why}")
     for label, rows in (("k_info at top dose", results.k_info), ("Keyed k_info", results.k_info_keyed)):
         if top := {row.arm: row for row in rows}:
             yield _fact(label, ", ".join(f"{arm} {k_text(row)}" for arm, row in top.items()))

@@ -13,7 +13,7 @@ from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.lexicon import RISK, Lexicon
 from selfother_stats.core.notice import English, Notice
 from selfother_stats.experiments.self_other.rules import Rules
-from selfother_stats.experiments.self_other.slope_results import KInfo
+from selfother_stats.experiments.self_other.slope_results import Bootstrap, KInfo
 from selfother_stats.pooling.pool_results import Trend
 from selfother_stats.report.plain import plain
 
@@ -100,6 +100,12 @@ def k_text(row: KInfo) -> str:
         f"{each:.2g}" if each < 99 else f"{float(f'{each:.2g}'):.0f}" for each in (row.value, row.lower, row.upper)
     )
     return f"{value} [{lower}, {upper}]" + (" (against the choices)" if row.is_against else "")
+
+
+def too_few_text(registered: Bootstrap) -> str:
+    if math.isnan(registered.lower):
+        return "too few adapters to resample"
+    return f"too few adapters to resample in seed{'s' * (len(registered.too_few) > 1)} {', '.join(registered.too_few)}"
 
 
 def rules_text(rules: Rules) -> str:

@@ -16,7 +16,7 @@ from selfother_stats.report.arm_sections import dose_text, k_cell
 from selfother_stats.report.audit_sections import audit
 from selfother_stats.report.claim_sections import claim_details
 from selfother_stats.report.document import Document, Part, Picture, Table, Text, chapter, folded
-from selfother_stats.report.english import english, interval, joined, not_a_finding, rules_text
+from selfother_stats.report.english import english, interval, joined, not_a_finding, rules_text, too_few_text
 from selfother_stats.report.methods import methods_paragraph, model_and_provenance
 from selfother_stats.report.rival_sections import rivals
 from selfother_stats.report.slope_summary import key_facts, study_summary
@@ -114,6 +114,8 @@ def _difference(results: SlopeResults) -> Iterator[Part]:
             "interval ignores drift and the choice of paraphrases, "
             "and in simulation it often misses the truth."
         )
+        if registered.too_few:
+            yield Text(f"There are {too_few_text(registered)}: no interval there, and no answer for every seed.")
     yield from arm_sections.probe_types(results)
     if third := results.third_person:
         yield Text("Self in the third person", "h3")

@@ -1,6 +1,7 @@
 """The figures beside the headline, each against a route to it that shares no code."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import selfother_stats as so
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.outcome import Diagnostics
 from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
+from selfother_stats.experiments.self_other.bootstrap import are_too_few, registered_estimate
 from selfother_stats.experiments.self_other.gates import dominance, label_twin
 from selfother_stats.experiments.self_other.gates.bounded import bounded_gap, bounded_mean
 from selfother_stats.experiments.self_other.panel import make_panel
@@ -22,6 +24,7 @@ from selfother_stats.models.sampling import Settings
 from selfother_stats.pooling.pool_fits import PoolFits, Wording
 from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.report.check_sections import sampler_text
+from selfother_stats.study.schema import Analysis
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.storage import load_trials
 
@@ -183,3 +186,30 @@ def test_importance_sampling_gives_only_diagnostics_that_can_fail(example):
     assert all(fit.pareto_k <= 0.7 for fit in fits)
     assert "R-hat" not in sampler_text(fits)
     assert sampler_text(fits).endswith(f"sample size is {min(fit.ess_bulk for fit in fits):.0f}.")
+
+
+# The protocol's bootstrap
+
+
+def test_four_adapters_to_a_seed_are_too_few_to_resample_or_to_disagree(example):
+    results, report = example
+    registered = results.registered_estimate
+    assert registered.too_few == list(registered.per_seed)
+    assert np.isnan([ends(each) for each in registered.per_seed.values()]).all()
+    assert registered.rules.positive_in_every_seed is None
+    assert registered.lower > 0
+    assert "too few adapters to resample" in report
+    assert "bootstrap disagrees" not in report
+
+
+def test_five_adapters_to_a_seed_are_enough_in_two_arms():
+    registered = registered_estimate(panel_of(one_control_to_a_seed()), Analysis())
+    assert registered.too_few == []
+    assert registered.rules.positive_in_every_seed is not None
+
+
+@pytest.mark.parametrize(("controls", "treated"), [(1, [-3, -2, 2, 3]), (2, [-3, 2, 3]), (3, [-3, 3]), (4, [2, 3])])
+def test_the_rule_follows_the_share_of_resamples_that_hold_only_controls(controls, treated):
+    x = np.array([*np.linspace(0, 0.1, controls), *treated])
+    share = np.mean([max(picks) < controls for picks in product(range(len(x)), repeat=len(x))])
+    assert are_too_few(x) == (share >= 0.025)

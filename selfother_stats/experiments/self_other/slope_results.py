@@ -174,6 +174,8 @@ class Bootstrap(Estimate):
 
     per_seed: dict[str, Estimate | None]
     rules: Rules
+    too_few: list[str] = []
+    """The seeds that have too few adapters to resample, and so no interval."""
 
 
 class DidRow(Record):
