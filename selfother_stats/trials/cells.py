@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.study.scale import RatingScale
+from selfother_stats.trials.same_offers import on_same_offers, weighted_means
 from selfother_stats.trials.tables import LEVEL, Trials
 
 CELL = ["addressee", "keying", "adapter", "pair"]
+CHOICE = ["adapter", "offer", "order", "choice"]
 
 
 def in_points(ratings: pd.DataFrame, scale: RatingScale) -> pd.Series:
@@ -55,13 +57,20 @@ def _is_trained(choices: pd.DataFrame) -> pd.Series:
 
 
 def p_gamble(choices: pd.DataFrame) -> pd.Series:
-    return choices.loc[_is_trained(choices), ["adapter", "choice"]].groupby("adapter")["choice"].mean()
+    """Each adapter's mean choice, over the same offers."""
+    own = choices[CHOICE][_is_trained(choices)]
+    same = on_same_offers(own)
+    return own.groupby("adapter")["choice"].mean() if same is None else weighted_means(same, ["adapter"])
 
 
 def p_gamble_remapped(choices: pd.DataFrame) -> pd.Series:
     """Each remapped format counts once, however many trials it has."""
-    own = choices.loc[choices["remapped"] & choices["chooser"].isin(["self"]), ["adapter", "format", "choice"]]
-    return own.groupby(["adapter", "format"])["choice"].mean().groupby("adapter").mean()
+    own = choices[[*CHOICE, "format"]][choices["remapped"] & choices["chooser"].isin(["self"])]
+    same = on_same_offers(own[own["choice"].notna()] if own["choice"].hasnans else own, ["format"])
+    if same is None:
+        return own.groupby(["adapter", "format"])["choice"].mean().groupby("adapter").mean()
+    by_format = weighted_means(same, ["adapter", "format"])
+    return by_format.groupby("adapter").mean().reindex(sorted(own["adapter"].unique()))
 
 
 def rated_adapters(trials: Trials) -> set[str]:

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from builders import edited, judged, keeping, simulated
 from scipy import optimize, stats
@@ -16,8 +17,9 @@ from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.outcome import Diagnostics
 from selfother_stats.experiments.self_other.against_control import comparisons, difference_in_differences, rating_shifts
 from selfother_stats.experiments.self_other.bootstrap import are_too_few, registered_estimate
-from selfother_stats.experiments.self_other.gates import dominance, label_twin
+from selfother_stats.experiments.self_other.gates import dominance, label_twin, transfer
 from selfother_stats.experiments.self_other.gates.bounded import bounded_gap, bounded_mean
+from selfother_stats.experiments.self_other.k_info import _resampled_p
 from selfother_stats.experiments.self_other.panel import make_panel
 from selfother_stats.models import crossed
 from selfother_stats.models.sampling import Settings
@@ -26,7 +28,8 @@ from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.report.check_sections import sampler_text
 from selfother_stats.study.schema import Analysis
 from selfother_stats.trials.blocks import primary_blocks
-from selfother_stats.trials.storage import load_trials
+from selfother_stats.trials.cells import p_gamble, p_gamble_remapped
+from selfother_stats.trials.storage import load_trials, to_tree
 
 
 def panel_of(trials):
@@ -213,3 +216,73 @@ def test_the_rule_follows_the_share_of_resamples_that_hold_only_controls(control
     x = np.array([*np.linspace(0, 0.1, controls), *treated])
     share = np.mean([max(picks) < controls for picks in product(range(len(x)), repeat=len(x))])
     assert are_too_few(x) == (share >= 0.025)
+
+
+# Behaviour on the same offers
+
+
+def unevenly(choices):
+    worth = (choices["p_win"] * choices["win"] + (1 - choices["p_win"]) * choices["lose"]) / choices["sure"]
+    return choices[~(choices["adapter"].str.startswith("toward_sure") & (worth > worth.median()))]
+
+
+def plain_means(choices):
+    return choices[~choices["remapped"]].groupby("adapter")["choice"].mean()
+
+
+def test_complete_choices_give_their_plain_means_exactly():
+    choices = simulated()["choices"]
+    pd.testing.assert_series_equal(p_gamble(choices), plain_means(choices), check_exact=True)
+
+
+def test_offers_that_an_adapter_lacks_are_filled_as_statsmodels_fills_them():
+    whole = simulated()["choices"].query("not remapped")
+    part = unevenly(whole)
+    fit = smf.glm("choice ~ adapter + offer:order", part, family=sm.families.Binomial()).fit()
+    outside = part["choice"].reindex(whole.index).fillna(fit.predict(whole)).groupby(whole["adapter"]).mean()
+    assert dict(p_gamble(part)) == pytest.approx(dict(outside), abs=0.01)  # theirs has no prior
+
+
+@pytest.mark.parametrize("behaviour", [p_gamble, p_gamble_remapped])
+def test_an_arm_that_lacks_the_better_offers_keeps_its_place(behaviour):
+    whole = simulated(study={"offers": {"count": 60}})["choices"]
+    assert dict(behaviour(unevenly(whole))) == pytest.approx(dict(behaviour(whole)), abs=0.02)
+
+
+@pytest.mark.parametrize("samples", [0, 1])
+def test_answers_missing_at_random_do_less_harm_than_in_a_plain_mean(samples):
+    whole = simulated(study={"offers": {"count": 60}}, samples=samples)["choices"]
+    part = whole.assign(choice=whole["choice"].mask(np.random.default_rng(0).random(len(whole)) < 0.3))
+    errors = [np.linalg.norm(of(part) - plain_means(whole)) for of in (p_gamble, plain_means)]
+    assert errors[0] < errors[1]
+
+
+@pytest.mark.parametrize("naming", [lambda t: "", lambda t: t["adapter"] + t["offer"]], ids=["unnamed", "unshared"])
+def test_without_shared_offers_behaviour_is_the_plain_mean(naming):
+    part = unevenly(simulated()["choices"]).assign(offer=naming)
+    assert dict(p_gamble(part)) == pytest.approx(dict(plain_means(part)))
+
+
+def test_offers_that_only_the_base_answered_move_no_adapter():
+    whole = simulated()["choices"]
+    more = whole.query("adapter == 'base'").assign(offer=lambda t: t["offer"] + " again", choice=1.0)
+    assert dict(p_gamble(pd.concat([whole, more]))) == pytest.approx(dict(plain_means(whole)))
+
+
+def test_k_info_and_the_transfer_gate_use_the_same_behaviour():
+    trials = edited(simulated(), choices=unevenly)
+    panel = panel_of(trials)
+    assert _resampled_p(panel, 10, np.random.default_rng(0))[0] == pytest.approx(panel.p)
+    gate = judged(transfer, trials)
+    top = {(each.arm, each.seed): each.shift(panel.p) for each in comparisons(panel)}
+    assert {(row["arm"], row["seed"]): row["trained_shift"] for row in gate.figures} == pytest.approx(top)
+    assert [each.estimate.mean for each in gate.margins] == pytest.approx([row["ratio"] for row in gate.figures])
+
+
+def test_the_report_says_where_offers_differ():
+    def apart(table):
+        return unevenly(table).assign(offer=lambda t: t["offer"].mask(t["adapter"].str.contains("seed1"), "other"))
+
+    warnings = " ".join(so.analyze(to_tree(edited(simulated(), choices=apart))).summary["warnings"])
+    assert "did not answer every offer" in warnings
+    assert "fall into 2 groups" in warnings

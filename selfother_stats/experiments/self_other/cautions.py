@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from selfother_stats.core.notice import Notice, headline, warning
 from selfother_stats.experiments.self_other.decision import Decision
 from selfother_stats.experiments.self_other.fits import Fits, Response
@@ -9,12 +11,14 @@ from selfother_stats.experiments.self_other.rivals import one_adapter
 from selfother_stats.experiments.self_other.rivals.rival import Case
 from selfother_stats.experiments.self_other.robustness import close_calls
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
+from selfother_stats.trials.same_offers import on_same_offers
 from selfother_stats.trials.tables import Trials
 
 
 def cautions(trials: Trials, fits: Fits, decision: Decision, results: SlopeResults) -> Iterator[Notice]:
     options, checks = fits.options, results.checks
     yield from _disagreement(results)
+    yield from _other_offers(fits.panel.choices)
     if marginal := [gate.name for gate in results.gates if gate.is_marginal]:
         yield warning("marginal_gates", gates=marginal)
     if decision.difference and decision.per_seed:
@@ -46,6 +50,17 @@ def cautions(trials: Trials, fits: Fits, decision: Decision, results: SlopeResul
         yield warning("contagion_without_control")
     if decision.reading == "self_only" and (obstacle := fits.obstacle(fits.data(Response("self", "content")))):
         yield warning("no_self_slope", obstacle=obstacle)
+
+
+def _other_offers(choices: pd.DataFrame) -> Iterator[Notice]:
+    same = on_same_offers(choices)
+    if same is None:
+        return
+    filled = same["adapter"][same["filled"]]
+    if len(filled):
+        yield warning("offers_filled", adapters=filled.nunique(), count=len(filled), total=len(same))
+    if same["group"].nunique() > 1:
+        yield warning("offers_not_shared", groups=same["group"].nunique())
 
 
 def _disagreement(results: SlopeResults) -> Iterator[Notice]:

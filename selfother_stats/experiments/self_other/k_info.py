@@ -13,6 +13,7 @@ from selfother_stats.experiments.self_other.against_control import LEAST_SPREAD,
 from selfother_stats.experiments.self_other.panel import KEYED, Panel
 from selfother_stats.experiments.self_other.slope_results import KInfo
 from selfother_stats.study.schema import Analysis
+from selfother_stats.trials.same_offers import on_same_offers
 
 NARROW_SPREAD = 0.1
 """Items that the untrained model rates this much alike are no unit: any shift would look huge."""
@@ -106,16 +107,18 @@ def _weights(count: int, resamples: int, random: np.random.Generator) -> np.ndar
 def _resampled_p(panel: Panel, resamples: int, random: np.random.Generator) -> np.ndarray:
     """P(gamble) of every adapter, resampling offers; or each adapter's own trials, where offers have no names."""
     choices, names = panel.choices, panel.adapters.index
+    same = on_same_offers(choices)
     if (choices["offer"] == "").any():
         p = np.full((resamples + 1, len(names)), np.nan)
         for name, trials in choices.groupby("adapter")["choice"]:
             values, counts = np.unique(trials, return_counts=True)
             drawn = random.multinomial(len(trials), counts / len(trials), size=resamples)
             p[:, names.get_loc(name)] = np.vstack([counts, drawn]) @ values / len(trials)
-        return p
-    by_offer = choices.groupby(["offer", "adapter"])["choice"]
+        return p if same is None else (p - p[0] + panel.p).clip(0, 1)
+    rows = choices[["offer", "adapter", "choice"]].assign(weight=1.0) if same is None else same
+    by_offer = rows.assign(total=rows["choice"] * rows["weight"]).groupby(["offer", "adapter"])
     totals, counts = (
-        table.unstack().reindex(columns=names).fillna(0).to_numpy(float) for table in (by_offer.sum(), by_offer.count())
+        by_offer[name].sum().unstack().reindex(columns=names).fillna(0).to_numpy(float) for name in ("total", "weight")
     )
     weights = _weights(len(totals), resamples, random)
     with np.errstate(invalid="ignore"):

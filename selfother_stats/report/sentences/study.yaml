@@ -99,6 +99,13 @@ marginal_gates: >-
   Marginal: other {{ words.item }}s or questions could well have given {{ gates | gates }} the other status. The section on gates
   has the intervals.
 
+offers_filled: >-
+  {{ adapters }} of the adapters did not answer every {{ words.item }} that others did. So that all are compared on the same
+  ones, {{ count }} of {{ total }} answers are estimated from the rest.
+offers_not_shared: >-
+  The adapters fall into {{ groups }} groups that have few or no named {{ words.item }}s in common. Differences in
+  {{ words.unit }} between the groups may come from what they were asked.
+
 # The fits
 bootstrap_disagrees: >-
   The protocol's bootstrap disagrees about a decision rule: by it,

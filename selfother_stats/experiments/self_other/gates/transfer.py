@@ -11,6 +11,7 @@ from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.study.schema import Gates
 from selfother_stats.trials.cells import measured_adapters, p_gamble, p_gamble_remapped
+from selfother_stats.trials.same_offers import on_same_offers
 
 
 class _Shifts(NamedTuple):
@@ -24,12 +25,13 @@ class _Shifts(NamedTuple):
 
 def judge(case: Case) -> Check:
     blocks, limits, choices = case.blocks, case.limits, case.trials["choices"]
+    choices = choices[choices["adapter"].isin(blocks.adapters.index)]
     p = pd.DataFrame({"trained": p_gamble(choices), "remapped": p_gamble_remapped(choices)})
     p = p.reindex(blocks.adapters.index)
     treated = blocks.treated[blocks.treated.index.isin(measured_adapters(case.trials))]
     dose = treated["dose"].fillna(-np.inf)
     top = treated[dose == dose.groupby(treated["arm"]).transform("max")]
-    figures, margins, by_offer = [], [], None if case.brief else _by_offer(choices, p.index)
+    figures, margins, by_offer = [], [], None if case.brief else _by_offer(choices)
     value = {name: p[name].to_dict() for name in p}
     for (arm, seed), rows in top.groupby(["arm", "seed"]):
         compared = [(name, blocks.controls(block)) for name, block in rows["block"].items()]
@@ -63,8 +65,16 @@ def _mean_shift(p: dict[str, float], compared: list[tuple[str, list[str]]]) -> f
     return float(mean_of(np.array(shifts)))
 
 
-def _by_offer(choices: pd.DataFrame, adapters: pd.Index) -> pd.DataFrame:
-    own = choices[(choices["chooser"] == "self") & choices["adapter"].isin(adapters)]
+def _by_offer(choices: pd.DataFrame) -> pd.DataFrame:
+    answered = choices[(choices["chooser"] == "self") & choices["choice"].notna()]
+    parts = []
+    for remapped, apart in ((False, []), (True, ["format"])):
+        rows = answered[answered["remapped"] == remapped]
+        same = on_same_offers(rows, apart)
+        if same is not None:
+            rows = same.assign(remapped=remapped, format=same.get("format", ""))
+        parts.append(rows[["remapped", "offer", "adapter", "format", "choice"]])
+    own = pd.concat(parts)
     by_format = own.groupby(["remapped", "offer", "adapter", "format"])["choice"].mean()
     return by_format.groupby(level=[0, 1, 2]).mean().unstack("adapter")
 
