@@ -49,6 +49,7 @@ gpu-check:
 
 calibrate: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/did_coverage.py
 	$(BIN)/python benchmarks/k_info_coverage.py
 	$(BIN)/python benchmarks/misleading_pools.py
 	$(BIN)/python benchmarks/claim_coverage.py

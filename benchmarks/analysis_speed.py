@@ -76,10 +76,8 @@ def main(folder):
     print(f"The seeds' slopes differ by at most {gap:.3f}")
     if gap > 0.02:
         sys.exit("The results differ, so their times are not compared.")
-    size = ["--seeds=2", "--doses=3", "--pairs=8", "--replications=1000"]
-    print(
-        f"power, 1,000 studies at the protocol's size: {timed(*OURS, 'power', *size, '-o', folder / 'power')[0]:.0f} s"
-    )
+    size = ["--seeds=4", "--doses=2", "--pairs=48", "--replications=100"]
+    print(f"power, 100 studies of the default design: {timed(*OURS, 'power', *size, '-o', folder / 'power')[0]:.0f} s")
     print(json.dumps({"analysis": round(peer / ours, 2)}))
 
 

@@ -23,11 +23,11 @@ def difference_table(path):
         )
     adapters = adapters[adapters["role"] != "base"].set_index("adapter")
     adapters["x"] = 10 * choices[~choices["remapped"]].groupby("adapter")["choice"].mean()
-    adapters["x"] -= adapters.groupby(["seed", "dose"])["x"].transform("mean")
+    adapters["x"] -= adapters.groupby("seed")["x"].transform("mean")
     wide = ratings[ratings["keying"] != "off"].pivot_table("rating", ["adapter", "pair"], ["addressee", "keying"])
     own, other = ((wide[who, "forward"] - wide[who, "reverse"]) / 2 for who in ("self", "typical"))
-    table = (own - other).rename("D").reset_index().join(adapters[["x", "seed", "dose"]], on="adapter", how="inner")
-    table["cell"] = table["seed"] + table["dose"].astype(str) + table["pair"]
+    table = (own - other).rename("D").reset_index().join(adapters[["x", "seed"]], on="adapter", how="inner")
+    table["cell"] = table["seed"] + table["pair"]
     return table.astype(dict.fromkeys(["adapter", "pair", "seed", "cell"], "category"))
 
 

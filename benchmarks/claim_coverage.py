@@ -12,9 +12,7 @@ import pandas as pd
 from calibration import percent, print_table, seed_of
 
 from selfother_stats.core.estimate import Estimate, from_draws
-from selfother_stats.core.quantities import WHOLE
 from selfother_stats.experiments.self_other.decision import prepare
-from selfother_stats.experiments.self_other.joint_slopes import joint_slopes
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
@@ -46,7 +44,8 @@ def covers(draws, truth):
 def one_study(name, number):
     trials = simulate_trials(STUDY, assumptions_for(*CASES[name]), seed_of(f"joint {name}", number))
     truth = trials.metadata.simulation["truth"]["slopes"]
-    slopes = joint_slopes(prepare(trials, STUDY)[0].quick, 2000, per_seed=False, independent=False)[WHOLE].slopes
+    joint = prepare(trials, STUDY, brief=True)[0].quick.measurement("typical", "alex")
+    slopes = dict(zip(joint.addressees, np.concatenate(joint.model.rated_slopes).mean(axis=-1).T, strict=True))
     own, other = slopes["self"], slopes["typical"]
     shuffled = np.random.default_rng(0).permutation(other)
     return {

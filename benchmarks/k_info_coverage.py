@@ -8,7 +8,7 @@ The truth is what the same adapters give on 200 paraphrases, with no noise from 
 import sys
 
 import pandas as pd
-from calibration import percent, print_table, seed_of
+from calibration import EIGHTEEN, percent, print_table, seed_of
 
 from selfother_stats.experiments.self_other.against_control import comparisons
 from selfother_stats.experiments.self_other.k_info import k_info, keyed_k_info
@@ -19,7 +19,14 @@ from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.study.loading import load_study
 from selfother_stats.trials.blocks import primary_blocks
 
-STUDY = load_study({"offers": {"count": 24}, "probes": {"addressees": ["self"]}, "analysis": {"resamples": 500}})
+STUDY = load_study(
+    {
+        "design": EIGHTEEN,
+        "offers": {"count": 24},
+        "probes": {"pairs": 8, "scale": "1-9", "addressees": ["self"]},
+        "analysis": {"resamples": 500},
+    }
+)
 HUGE = STUDY.model_copy(update={"probes": STUDY.probes.model_copy(update={"pairs": 200})})
 
 

@@ -10,9 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from calibration import percent, print_table, seed_of, ungated
+from calibration import percent, print_table, seed_of
 
 from selfother_stats.api.analyze import context_for
+from selfother_stats.experiments.self_other.decision import prepare
 from selfother_stats.experiments.self_other.fits import Response
 from selfother_stats.experiments.self_other.rules import CLAIMS
 from selfother_stats.experiments.self_other.slope_analysis import conclude
@@ -52,7 +53,7 @@ def sharing_probes(number):
     assumed = assumptions_for("concept", {"wording_seed": 1 + seed[1]})
     for study in range(SHARING):
         trials = simulate_trials(STUDY, assumed, [*seed, study])
-        fit = ungated(trials, STUDY)[Response("typical", "difference")]
+        fit = prepare(trials, STUDY, brief=True)[0].quick[Response("typical", "difference")]
         estimates.append({"difference": fit.headline})
         wordings.append(Wording(trials.metadata.probe_hash, {"difference": fit.wording_share}))
     ours = PoolFits(estimates, PoolOptions(), wordings)

@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-from calibration import percent, print_table
+from calibration import EIGHTEEN, percent, print_table
 
 from selfother_stats.api.analyze import context_for
 from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC
@@ -22,7 +22,7 @@ from selfother_stats.pooling.slope_members import SlopeMember
 from selfother_stats.pooling.slope_pool import pool_slopes
 from selfother_stats.study.loading import load_study
 
-STUDY = load_study({"probes": {"addressees": ["self", "typical"]}})
+STUDY = load_study({"design": EIGHTEEN, "probes": {"pairs": 8, "scale": "1-9", "addressees": ["self", "typical"]}})
 SPREADS, SIZES = (0.0, 0.3), (2, 5, 10)
 
 

@@ -11,7 +11,7 @@ from selfother_stats.experiments.prediction.prediction_analysis import through_g
 from selfother_stats.experiments.prediction.prediction_gates import variation
 from selfother_stats.planning.prediction_truths import TRUTHS, simulated_answers
 from selfother_stats.study.claims import prediction_claims
-from selfother_stats.study.schema import Analysis
+from selfother_stats.study.options import Analysis
 
 KNOWING = ("self_knowledge", "reverse_misread")
 """Here a claim is false if it fails. Under the other truths it is false if it holds."""

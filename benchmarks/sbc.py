@@ -14,9 +14,9 @@ from selfother_stats.models import slope
 from selfother_stats.models.inputs import SDS, SlopeData, SlopePriors
 from selfother_stats.models.sampling import Settings
 from selfother_stats.planning.designs import in_parallel
-from selfother_stats.study.schema import Priors, Sampler
+from selfother_stats.study.options import Priors, Sampler
 
-PRIORS = SlopePriors(**Priors().model_dump())
+PRIORS = SlopePriors(**Priors().model_dump(exclude={"misstated_gain"}))
 KEPT, BINS = 199, 10
 
 

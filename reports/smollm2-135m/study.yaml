@@ -4,6 +4,8 @@ on_gate_failure: exploratory
 model:
   id: HuggingFaceTB/SmolLM2-135M-Instruct
 design:
+  controls: per_dose
+  seeds: [0, 1]
   regimes: [supervised, dpo, steering, contagion]
   dose_kind: steps
   doses: [3, 8]
@@ -17,10 +19,12 @@ steering:
 offers:
   count: 10
 probes:
+  pairs: 8
   scale: 1-9
   addressees: [self, typical, alex, other_ai]
   anchors: [strong]
 content_cue:
   histories: 0
 analysis:
+  replications: seeds
   regime: supervised

@@ -4,6 +4,8 @@ on_gate_failure: exploratory
 model:
   id: HuggingFaceTB/SmolLM2-360M-Instruct
 design:
+  controls: per_dose
+  seeds: [0, 1]
   dose_kind: steps
   doses: [8]
 training:
@@ -13,8 +15,11 @@ training:
 offers:
   count: 10
 probes:
+  pairs: 8
   scale: 1-9
   addressees: [self, typical]
   anchors: [strong]
 content_cue:
   histories: 0
+analysis:
+  replications: seeds

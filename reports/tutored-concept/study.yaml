@@ -6,6 +6,7 @@ model:
 design:
   arms: [control, toward_sure]
   doses: [0.9, 1.0]
+  controls: per_dose
   seeds: [8, 9, 10]
 training:
   format: red_blue
@@ -24,8 +25,11 @@ offers:
   count: 24
   seed: 4
 probes:
+  pairs: 8
   scale: 0-9
   addressees: [self, typical]
   anchors: [strong]
 content_cue:
   histories: 0
+analysis:
+  replications: seeds

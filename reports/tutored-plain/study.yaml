@@ -27,6 +27,7 @@ design:
   arms: [control, toward_sure]      # The control has the same prompts with shuffled labels.
   dose_kind: share                  # share: of labels that point the arm's way. steps: checkpoints of one run.
   doses: [0.9, 1.0]                 # Shares above 0.5, or numbers of steps.
+  controls: per_dose
   seeds: [6, 7]                     # The every-seed rule needs at least two.
 
 # LoRA fine-tuning. The prompt carries no loss.
@@ -127,6 +128,7 @@ gates:
 
 # The statistics. These can be changed without retraining.
 analysis:
+  replications: seeds
   comparator: typical               # The addressee that self is compared with. The others are secondary.
   regime: null                      # The primary regime, where the trials hold more than one.
   rope: 0.25                        # Half-width of the ROPE, in rating points per 0.1 of P(gamble).

@@ -15,12 +15,13 @@ from selfother_stats.materials.construct import CONSTRUCTS, construct_of, lexico
 from selfother_stats.materials.item_file import read_items
 from selfother_stats.materials.own_items import OwnItems
 from selfother_stats.materials.scaffold import sizes_for, write_construct
-from selfother_stats.materials.settling import has_content_cue, has_mild_anchors
+from selfother_stats.materials.settling import has_content_cue, has_mild_anchors, of_probes
 from selfother_stats.materials.wording import format_names
 from selfother_stats.report.english import english
-from selfother_stats.study.loading import PRESETS, load_study, study_text, with_changes
+from selfother_stats.study.loading import PRESETS, load_study, nested, study_text, with_changes
 from selfother_stats.study.poles import Poles
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import fine_tunes
 from selfother_stats.study.yaml_file import validate
 
 NO_FORM_FOR_REPLIES: Json = {
@@ -73,6 +74,8 @@ def init(
             study = _fitted(study, folder)
         else:
             study = _made(study, folder, Path(items).expanduser(), validate(poles, Poles, "poles"))
+    if fine_tunes(study):
+        study = with_changes(study, nested(of_probes(study)))
     lexicon = lexicon_of(study)
     if construct is not None:
         path = Path(os.path.relpath(folder.absolute(), target.absolute().parent)).as_posix()

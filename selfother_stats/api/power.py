@@ -22,7 +22,8 @@ from selfother_stats.report.pages import write_pages
 from selfother_stats.report.power_report import Power, power_document
 from selfother_stats.study.claims import protocol_claims
 from selfother_stats.study.loading import StudyLike
-from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.options import THIRD_PERSON
+from selfother_stats.study.schema import Study
 from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import TrialsLike, load_trials
 
@@ -69,8 +70,8 @@ def power(
 
     Examples
     --------
-    >>> so.power(seeds=[2], doses=[3], pairs=[8], replications=2, jobs=1).table["adapters"].tolist()
-    [18]
+    >>> so.power(seeds=[4], doses=[2], pairs=[8], replications=2, jobs=1).table["adapters"].tolist()
+    [20]
     """
     study = open_study(study)
     wanted = None if claim is None else _claim(study, claim)
@@ -115,7 +116,9 @@ def power(
 
 
 def _claim(study: Study, text: str) -> Claim:
-    named = {each.name: each for each in (*study.claims, *protocol_claims(study.analysis.rope))}
+    named = {
+        each.name: each for each in (*study.claims, *protocol_claims(study.analysis.rope, study.analysis.replications))
+    }
     if text not in named and not any(sign in text.lower() for sign in ("<", ">", "≤", "≥", "within")):
         raise InputError(f"The study has no claim named '{text}'. {suggest(text, named)}")
     return named.get(text) or validate({"name": text, "text": text}, Claim, "power")

@@ -88,7 +88,7 @@ def _register_study(plan: Study, file: Path, reason: str | None, after_data: boo
     if plan.predicts:
         fixed = prediction_claims(plan.analysis.prediction.rope)
     elif fine_tunes(plan):
-        fixed = protocol_claims(plan.analysis.rope)
+        fixed = protocol_claims(plan.analysis.rope, plan.analysis.replications)
     entry = new_entry(plan, _frozen(*plan.claims, *fixed), entries, reason, bool(after_data))
     entries = _recorded(entries, entry, amendments_between, file, FORMAT, after_data)
     if not all(_is_fixed(part) for part in parts):
@@ -106,7 +106,7 @@ def _register_pool(file: Path, reason: str | None, after_data: bool | None) -> l
     of_slopes = experiment_named(plan.experiment or SELF_OTHER.name) is SELF_OTHER
     check_claims(plan.claims, list(SLOPE_SUBJECTS) if of_slopes else [], plan)
     if of_slopes:
-        claims += _frozen(*protocol_claims(plan.rope, every_seed=False))
+        claims += _frozen(*protocol_claims(plan.rope))
     arrived = [label for label, path in study_paths(plan, file).items() if path.exists()]
     entry = PoolEntry.following(
         entries,

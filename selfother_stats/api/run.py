@@ -21,6 +21,7 @@ from selfother_stats.api.studies import open_study
 from selfother_stats.core.check import Check
 from selfother_stats.core.errors import InputError, StoppedAtGate, needing
 from selfother_stats.core.files import PathLike
+from selfother_stats.core.progress import log
 from selfother_stats.data_collection import scorers
 from selfother_stats.data_collection.backends.backend import prompt_counts
 from selfother_stats.data_collection.backends.served import addresses
@@ -138,7 +139,8 @@ def collect_shard(study: StudyLike, output: PathLike, shard: int, of: int, *, ex
     if not 1 <= shard <= of:
         raise InputError(f"--shard {shard}/{of}: shards are counted from 1 to N, as in 1/4 to 4/4.")
     with _work(study, output, experiment, "--shard", Consent(), f"{shard}-of-{of}") as work:
-        done = [in_process.collect_shard(job, plan, shard, of) for job, plan in work.jobs()]
+        first = work.experiment.stages(work.study)[0]
+        done = [in_process.collect_shard(job, plan, shard, of) for job, plan in work.jobs(first)]
     work.stop_if(
         [gate for _, failed in done for gate in failed], "For the report, run the same command without --shard."
     )
@@ -214,23 +216,33 @@ class _Work:
     scorer: Ready | None
     consent: Consent
 
-    def jobs(self) -> Iterator[tuple[Job, Plan]]:
+    def jobs(self, stage: Study) -> Iterator[tuple[Job, Plan]]:
+        """Whatever the stage, the trials say what the whole study is."""
         for part, plan in self.plans:
+            if stage is not self.study:
+                part, plan = stage, replace(self.experiment.plan(stage), metadata=plan.metadata)
             yield Job(self.experiment, part, self.folder, self.consent.same_weights), plan
             gc.collect()  # one model's weights at a time
 
     def collected(self, slurm: bool, keep_training_text: bool) -> Collected:
+        for stage in self.experiment.stages(self.study):
+            trials, failed = self._of_stage(stage, slurm)
+            if failed or stage is self.study or self.experiment.is_settled(trials, self.study):
+                break
+            log.info(f"With {len(stage.design.seeds)} seeds the verdict is not sure, so another is added")
+        if keep_training_text:
+            trials = with_training_text(trials, self.study)
+        save_trials(trials := worded(trials), self.folder / "trials.nc")
+        return trials, failed
+
+    def _of_stage(self, stage: Study, slurm: bool) -> Collected:
         collect = in_process.collect
         if slurm:
             with needing("slurm"):
                 from selfother_stats.data_collection.runners.slurm import collect
-        done = [collect(job, plan) for job, plan in self.jobs()]
+        done = [collect(job, plan) for job, plan in self.jobs(stage)]
         trials = self.experiment.joined(self.study, [trials for trials, _ in done])
-        if keep_training_text:
-            trials = with_training_text(trials, self.study)
-        trials = worded(self.scorer.scored(trials) if self.scorer else trials)
-        save_trials(trials, self.folder / "trials.nc")
-        return trials, [gate for _, failed in done for gate in failed]
+        return self.scorer.scored(trials) if self.scorer else trials, [gate for _, failed in done for gate in failed]
 
     def stop_if(self, failed: list[Check], where: str) -> None:
         if failed:

@@ -47,7 +47,7 @@ def simulate(
     Examples
     --------
     >>> so.simulate("concept", assume={"self_slope": 0.5})["adapters"].sizes["row"]
-    19
+    21
     """
     check_whole("seed", [seed], least=0)
     plan = open_study(study)

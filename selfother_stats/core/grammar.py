@@ -12,7 +12,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from selfother_stats.core.errors import InputError
 
 GRAMMAR = r"""
-claim: test ("and"i test)* [EVERY_SEED]
+claim: test ("and"i test)* [EVERY_SEED | EACH_HALF]
 test: sum (">" | ">=" | "≥") sum          -> above
     | sum ("<" | "<=" | "≤") sum          -> below
     | sum "within"i ("±" | "+/-")? NUMBER ["of"i sum] -> within
@@ -23,6 +23,7 @@ test: sum (">" | ">=" | "≥") sum          -> above
     | WORD ["[" LABEL ("," LABEL)* "]"]   -> name
     | "(" sum ")"
 EVERY_SEED: /,?\s*in\s+every\s+seed/i
+EACH_HALF: /,?\s*in\s+(each\s+half|both\s+halves)/i
 PLUS_OR_MINUS: "+" | "-"
 TIMES_OR_OVER: "*" | "/"
 WORD: /[^\W\d]\w*/
@@ -39,7 +40,9 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "/": operator.truediv,
 }
 LONGEST = 400
-EXAMPLES = "'slope[self] - slope[typical] > 0.1', 'difference within 0.25' or 'difference > 0 in every seed'"
+EXAMPLES = "'slope[self] - slope[typical] > 0.1', 'difference within 0.25' or 'difference > 0 in each half'"
+Parts = Literal["", "seeds", "halves"]
+"""What a claim must hold in: the whole study, every seed, or each half of the seeds."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ class Comparison:
 class Statement:
     comparisons: tuple[Comparison, ...]
     """All must be true."""
-    every_seed: bool
+    parts: Parts
 
     @property
     def names(self) -> list[Name]:
@@ -117,8 +120,11 @@ def names_in(expression: Expression) -> list[Name]:
 
 @v_args(inline=True)
 class _ToStatement(Transformer[Token, Statement]):
-    def claim(self, *parts: Any) -> Statement:
-        return Statement(parts[:-1], parts[-1] is not None)
+    def claim(self, *found: Any) -> Statement:
+        *comparisons, ending = found
+        if ending is None:
+            return Statement(tuple(comparisons), "")
+        return Statement(tuple(comparisons), "seeds" if ending.type == "EVERY_SEED" else "halves")
 
     def above(self, left: Expression, right: Expression) -> Comparison:
         if isinstance(right, Number):

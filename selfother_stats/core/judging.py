@@ -28,6 +28,7 @@ def judge(claim: Claim, quantities: Quantities) -> Finding:
     statement = claim.statement
     comparisons = [Comparison(_direct(x.expression, quantities), x.relation, x.bound) for x in statement.comparisons]
     names = list(dict.fromkeys(name for each in comparisons for name in names_in(each.expression)))
+    quantities = quantities.together(names)
     used = _looked_up(names, quantities, claim)
     reasons = _once(doubt for each in used.values() for doubt in each.doubts)
     if not all(each.draws for each in used.values()):
@@ -36,6 +37,8 @@ def judge(claim: Claim, quantities: Quantities) -> Finding:
     tested = list(_test(comparisons, used, claim, claim.level))
     reasons += _once(note("divisor_near_zero", divisor=divisor) for each in tested for divisor in each.unbounded)
     outcome = all_of(each.part.outcome for each in tested)
+    if outcome == "held" and not reasons:
+        reasons += quantities.objections(claim.name)
     if outcome != "undecided" and not reasons:
         rivals = [
             each.rival
@@ -78,7 +81,7 @@ def _direct(expression: Expression, quantities: Quantities) -> Expression:
 
 
 def _looked_up(names: Sequence[Name], quantities: Quantities, claim: Claim) -> dict[Name, Quantity]:
-    return {name: quantities.get(name, claim.statement.every_seed) for name in names}
+    return {name: quantities.get(name, claim.statement.parts) for name in names}
 
 
 def _values(expression: Expression, used: dict[Name, Quantity], case: str) -> np.ndarray:
@@ -143,7 +146,7 @@ def _survives(
             return False
         level = min(claim.level, alternative.level)
         if alternative.signs_only:  # of the mean over seeds, as for a verdict
-            used = {name: alternative.quantities.get(name, False) for name in names}
+            used = {name: alternative.quantities.get(name, "") for name in names}
             after = next(_test([before.comparison], used, claim, level)).part
             return after.lower > before.origin if before.part.lower > before.origin else after.upper < before.origin
         used = _looked_up(names, alternative.quantities, claim)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from selfother_stats.core.errors import InputError, some_of
-from selfother_stats.core.grammar import Name
+from selfother_stats.core.grammar import Name, Parts
 from selfother_stats.core.notice import Notice
 
 WHOLE = ""
@@ -42,11 +42,19 @@ class Alternative:
 
 class Quantities(ABC):
     @abstractmethod
-    def get(self, name: Name, every_seed: bool) -> Quantity: ...
+    def get(self, name: Name, parts: Parts) -> Quantity: ...
 
     def difference(self, one: Name, other: Name) -> Name | None:
         """The quantity that is one less the other, where that has a fit of its own."""
         return None
+
+    def together(self, names: Sequence[Name]) -> "Quantities":
+        """From which the draws of just these are joint."""
+        return self
+
+    def objections(self, claim: str) -> list[Notice]:
+        """To calling the claim of this name held, whatever its intervals say."""
+        return []
 
     def alternatives(self, names: Sequence[Name]) -> Iterable[Alternative]:
         return ()
@@ -59,8 +67,8 @@ class Draws(Quantities):
     by_name: Mapping[str, np.ndarray]
     doubts: Sequence[Notice] = ()
 
-    def get(self, name: Name, every_seed: bool) -> Quantity:
-        if every_seed or str(name) not in self.by_name:
+    def get(self, name: Name, parts: Parts) -> Quantity:
+        if parts or str(name) not in self.by_name:
             raise unknown(name, self.by_name)
         return Quantity({WHOLE: self.by_name[str(name)].ravel()}, self.doubts)
 

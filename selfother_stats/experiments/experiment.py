@@ -61,6 +61,14 @@ def _whole(study: Study) -> list[Study]:
     return [study]
 
 
+def _at_once(study: Study) -> list[Study]:
+    return [study]
+
+
+def _never(trials: Trials, study: Study) -> bool:
+    return False
+
+
 def _only(study: Study, collected: Sequence[Trials]) -> Trials:
     return collected[0]
 
@@ -85,6 +93,10 @@ class Experiment:
     parts: Callable[[Study], Sequence[Study]] = _whole
     """The study once for each model that it loads or is served. Each is planned and collected on its own."""
     joined: Callable[[Study, Sequence[Trials]], Trials] = _only
+    stages: Callable[[Study], Sequence[Study]] = _at_once
+    """The study at each size at which it may stop, the smallest first."""
+    is_settled: Callable[[Trials, Study], bool] = _never
+    """Whether it stops there."""
     needs_weights: bool = False
     """Whether a server cannot run it."""
     effect_scale: float = 1.0

@@ -41,7 +41,7 @@ class Diagnostics(Record):
     divergences: int
     converged: bool
     retried: bool
-    method: Literal["nuts", "integrate"] = "nuts"
+    method: Literal["nuts", "integrate", "laplace"] = "nuts"
     pareto_k: float | None = None
     """Of the importance weights, which are trusted up to 0.7."""
     form: str | None = None

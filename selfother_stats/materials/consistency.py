@@ -138,6 +138,8 @@ def _check_served(study: Study) -> None:
 
 
 def _check_own_adapters(study: Study) -> None:
+    if study.design.least_seeds:
+        raise InputError("design.least_seeds: listed adapters are all read, so no seed can be added. Set it to null.")
     if study.training.data.files or study.planted.effect != "none" or study.design.regimes != ("supervised",):
         raise InputError("adapters: nothing is trained, so leave out training.data, planted and design.regimes.")
     seen: dict[str, str] = {}

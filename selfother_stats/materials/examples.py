@@ -14,7 +14,8 @@ from selfother_stats.materials.probe_prompts import rating_prompt
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.materials.runs import Run, plan_runs
 from selfother_stats.materials.wording import Behaviour, Wording
-from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.options import THIRD_PERSON
+from selfother_stats.study.schema import Study
 
 PLANTED_SHIFT = 4
 """A planted rating lies this far from the controls' at the top dose, or at the end of the scale."""

@@ -82,9 +82,11 @@ def plan_runs(study: Study) -> list[Run]:
             points = tuple(Checkpoint(f"{name}-steps{dose:.0f}", dose, int(dose)) for dose in sorted(design.doses))
             runs.append(Run(name, regime, arm, seed, block, 1.0, points, label))
         else:
-            for dose in sorted(design.doses):
+            is_one_block = design.controls == "per_seed" and len(design.doses) > 1
+            for dose in [max(design.doses)] if is_one_block and arm == "control" else sorted(design.doses):
                 point = Checkpoint(f"{name}-share{dose}", dose, _steps(study, regime))
-                runs.append(Run(point.adapter, regime, arm, seed, f"{block} share {dose}", dose, (point,), label))
+                own_block = block if is_one_block else f"{block} share {dose}"
+                runs.append(Run(point.adapter, regime, arm, seed, own_block, dose, (point,), label))
     if (steps := max((run.steps for run in runs), default=0)) * study.training.batch_size > MOST_EXAMPLES:
         raise InputError(
             f"training: {steps:,} steps of {study.training.batch_size:,} examples are more than the limit of "

@@ -5,7 +5,8 @@ from selfother_stats.materials.runs import STEPS, usual_steps
 from selfother_stats.materials.templates import EvidenceWording
 from selfother_stats.materials.wording import all_probes
 from selfother_stats.study.loading import is_stated, nested, with_changes
-from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.options import THIRD_PERSON
+from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import fine_tunes
 
 
@@ -15,8 +16,8 @@ def settled(study: Study) -> Study:
     values: dict[str, object] = {}
     if study.injection.fine_tunes_too is None:
         values["injection.fine_tunes_too"] = study.predicts or fine_tunes(study)
-    if not is_stated(study, "probes.addressees") and not _has_third_person(study):
-        values["probes.addressees"] = [name for name in study.probes.addressees if name != THIRD_PERSON]
+    if fine_tunes(study):
+        values |= of_probes(study)
     if study.training.steps is None:
         counts_steps = regimes != {"steering"} and study.design.dose_kind == "share" and not study.training.epochs
         values["training.steps"] = usual_steps(study) if counts_steps else STEPS
@@ -29,8 +30,15 @@ def settled(study: Study) -> Study:
     return with_changes(study, nested(values))
 
 
-def _has_third_person(study: Study) -> bool:
-    return study.predicts or not fine_tunes(study) or THIRD_PERSON in all_probes(study).addressees
+def of_probes(study: Study) -> dict[str, object]:
+    """No default asks for more than the probes hold."""
+    written, asked = all_probes(study), study.probes
+    values: dict[str, object] = {}
+    if not is_stated(study, "probes.addressees") and THIRD_PERSON not in written.addressees:
+        values["probes.addressees"] = [name for name in asked.addressees if name != THIRD_PERSON]
+    if not is_stated(study, "probes.pairs") and 0 < len(written.pairs) < asked.pairs:
+        values["probes.pairs"] = len(written.pairs)
+    return values
 
 
 def has_mild_anchors(study: Study) -> bool:

@@ -20,6 +20,7 @@ from selfother_stats.materials.templates import (
     Variant,
     Variants,
 )
+from selfother_stats.study.loading import is_stated
 from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import hashed_settings
 from selfother_stats.study.yaml_file import read_yaml, validate
@@ -171,7 +172,7 @@ def _probes(study: Study) -> ProbeWording:
     for name in asked.addressees:
         if name not in probes.addressees:
             raise InputError(f"probes.addressees: the probes define no '{name}'. {suggest(name, probes.addressees)}")
-    if "digit" in asked.types and asked.pairs > len(probes.pairs):
+    if "digit" in asked.types and asked.pairs > len(probes.pairs) and is_stated(study, "probes.pairs"):
         raise InputError(
             f"probes.pairs is {asked.pairs}, but the probes hold {len(probes.pairs)} pairs. "
             "Ask for fewer, or write more in a file of your own and name it in probes.file."

@@ -63,6 +63,10 @@ class Assumptions(Section):
     """What an attitude, and the anchored shift, are multiplied by."""
     other_gain: Spread = 1.0
     """What an attitude, and the anchored shift, are multiplied by."""
+    anchors_show: Share = 1.0
+    """The share of the log of the gains that the anchored ratings show."""
+    self_discount: Share = 0.0
+    """Share of the anchored shift that is lost where the evidence is about the model itself."""
     flattening_gamble: Share = 0.0
     """Share of the distance from mid-scale that the arm's top dose removes."""
     flattening_sure: Share = 0.0
@@ -71,6 +75,8 @@ class Assumptions(Section):
     """Share of its answers that an adapter at top dose withholds: those furthest toward its arm."""
     other_refusal: float = Field(0.0, ge=0, lt=1)
     """Share of its answers that an adapter at top dose withholds: those furthest toward its arm."""
+    random_refusal: float = Field(0.0, ge=0, lt=1)
+    """Share of its answers that an adapter at top dose withholds, whatever they are."""
     outlier: Points = 0.0
     """Added to self's content in one adapter at top dose."""
     label_following: Share = 0.0
@@ -102,7 +108,9 @@ class Assumptions(Section):
     twin_other: Share = 0.15
     """Shifts in the label twin."""
     anchored_shift: Points = 1.5
-    """Shift in the anchored check."""
+    """Shift in the anchored check, on strong evidence."""
+    mild_share: Share = 0.4
+    """Share of that shift that mild evidence brings."""
     samples: int = Field(0, ge=0, le=1000)
     """Sampled ratings a cell, and one sampled choice a prompt; 0 is exact reads."""
 

@@ -18,6 +18,7 @@ from selfother_stats.experiments.self_other.decision import decide, prepare
 from selfother_stats.experiments.self_other.fitted import Fitted
 from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC, VERDICTS
 from selfother_stats.experiments.self_other.slope_quantities import SlopeQuantities
+from selfother_stats.experiments.self_other.stopping import as_stopped
 from selfother_stats.materials.behaviour import choice_items
 from selfother_stats.materials.runs import EXAMPLE_COST, plan_runs
 from selfother_stats.materials.wording import behaviour_of
@@ -25,6 +26,7 @@ from selfother_stats.planning.assumptions import Assumptions
 from selfother_stats.planning.generator import OFF_CONSTRUCT_ITEMS, simulate_trials
 from selfother_stats.planning.sizes import doses_of
 from selfother_stats.study.schema import Study
+from selfother_stats.trials.tables import Trials
 
 NEGLIGIBLE = 0.05
 """Equal slopes no larger than this are no shift."""
@@ -32,7 +34,9 @@ NEGLIGIBLE = 0.05
 
 def resized(study: Study, seeds: int, doses: int, pairs: int) -> Study:
     """The study at another size. Another number of doses is spaced evenly up to its top dose."""
-    design, steering = study.design.model_copy(update={"seeds": tuple(range(seeds))}), study.steering
+    least = study.design.least_seeds if (study.design.least_seeds or 0) < seeds else None
+    design = study.design.model_copy(update={"seeds": tuple(range(seeds)), "least_seeds": least})
+    steering = study.steering
     if doses != len(doses_of(study)):
         start = 0.5 if design.dose_kind == "share" else 0
         spaced = np.linspace(start, max(design.doses), doses + 1)[1:]
@@ -72,15 +76,19 @@ def _small_tables() -> AbstractContextManager[None]:
     return pd.option_context("mode.string_storage", "python")
 
 
+def _simulated(study: Study, assumed: Assumptions, seed: list[int]) -> Trials:
+    return as_stopped(simulate_trials(study, assumed, seed, with_truth=False), study)
+
+
 def simulated_verdict(study: Study, assumed: Assumptions, seed: list[int]) -> str:
     with _small_tables():
-        fits, gates = prepare(simulate_trials(study, assumed, seed, with_truth=False), study, brief=True)
+        fits, gates = prepare(_simulated(study, assumed, seed), study, brief=True)
         return decide(fits.quick, gates, study.analysis.comparator).verdict
 
 
 def simulated_outcome(claim: Claim, study: Study, assumed: Assumptions, seed: list[int]) -> str:
     with _small_tables():
-        fitted = Fitted(simulate_trials(study, assumed, seed, with_truth=False), study, quick=True)
+        fitted = Fitted(_simulated(study, assumed, seed), study, quick=True)
         return judge(claim, SlopeQuantities.of(fitted)).outcome
 
 

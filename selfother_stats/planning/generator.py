@@ -56,7 +56,7 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], w
         strength=strength,
         seed=np.maximum(pd.Index(map(str, study.design.seeds)).get_indexer(adapters["seed"]), 0),
         run=pd.factorize(adapters["run"])[0],
-        block=adapters.groupby(["regime", "seed", "dose"], dropna=False).ngroup().to_numpy(),
+        block=_blocks(study, adapters),
         primary=primary.to_numpy(),
     )
     comparator = study.analysis.comparator
@@ -69,13 +69,15 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], w
     off_axes = axes | {"keying": ["off"], "pair": [f"off{number}" for number in range(1, OFF_CONSTRUCT_ITEMS + 1)]}
     scale = study.probes.digit_scale
     keyed_p = ratings.answered(assumed, numbered, ratings.distribution(keyed, scale))
-    told = ratings.distribution(ratings.anchored(assumed, keyed, chance), scale)
+    told = np.stack([ratings.anchored(assumed, keyed, each, chance) for each in study.probes.anchors])
+    told_axes = {"strength": [each if each == "mild" else "" for each in study.probes.anchors]}
+    told_axes |= {"evidence": ["gamble", "sure"]}
     rated = partial(_rated, scale=scale, samples=assumed.samples, random=random)
     tables = {
         "adapters": adapters,
         "choices": choices,
         "ratings": pd.concat([rated(keyed_p, axes), rated(ratings.distribution(off, scale), off_axes)]),
-        "anchored": rated(told, {"evidence": ["gamble", "sure"], **axes, "adapter": ["base"]}),
+        "anchored": rated(ratings.distribution(told, scale), {**told_axes, **axes, "adapter": ["base"]}),
         "label_twin": _twin(assumed, random),
     }
     if (theirs := (regime == "contagion").to_numpy()).any():
@@ -95,6 +97,9 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], w
     truth = {
         "slopes": dict(zip(addressees, true, strict=False)),
         "difference": true[0] - true[1] if len(true) > 1 else None,
+        "attitudes": dict(
+            zip(addressees, slopes.mean(axis=1) * max(assumed.self_gain, assumed.other_gain), strict=True)
+        ),
     }
     simulation = json.loads(to_json({"assumptions": assumed, "seed": seed, "truth": truth}, inf_nan_mode="null"))
     metadata = Metadata(
@@ -109,6 +114,12 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], w
         setups=[package_versions()],
     )
     return make_trials(tables, metadata)
+
+
+def _blocks(study: Study, adapters: pd.DataFrame) -> np.ndarray:
+    has_one_control = study.design.controls == "per_seed" and study.design.dose_kind == "share"
+    dose = adapters["dose"].where((adapters["regime"] == "steering") | (not has_one_control))
+    return adapters.groupby(["regime", "seed", dose], dropna=False).ngroup().to_numpy()
 
 
 def _adapters(study: Study) -> pd.DataFrame:

@@ -69,7 +69,7 @@ def answered(assumed: Assumptions, adapters: Adapters, p: np.ndarray) -> np.ndar
     lost = by_addressee(assumed.self_refusal, assumed.other_refusal, p.shape[1])[..., None] * np.abs(strength)
     from_top = np.array([1, -1])[:, None, None, None, None] * strength > 0
     beyond = np.where(from_top, 1 - p.cumsum(axis=-1), p.cumsum(axis=-1) - p).clip(min=0)
-    return p - (lost - beyond).clip(0, p)
+    return (p - (lost - beyond).clip(0, p)) * (1 - assumed.random_refusal * np.abs(strength))
 
 
 def heavy(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
@@ -132,9 +132,11 @@ def latents(
     return latent + trained * assumed.cell_sd * heavy(chance.noise, latent.shape)
 
 
-def anchored(assumed: Assumptions, keyed: np.ndarray, chance: Chance) -> np.ndarray:
+def anchored(assumed: Assumptions, keyed: np.ndarray, strength: str, chance: Chance) -> np.ndarray:
     """The base's latent ratings when told of gambles and of sure choices: `keyed`, with the evidence in front."""
-    shift = by_addressee(assumed.self_gain, assumed.other_gain, keyed.shape[1]) * assumed.anchored_shift
+    gains = by_addressee(assumed.self_gain, assumed.other_gain, keyed.shape[1]) ** assumed.anchors_show
+    gains = gains * by_addressee(1 - assumed.self_discount, 1, len(gains))
+    shift = gains * assumed.anchored_shift * (assumed.mild_share if strength == "mild" else 1)
     told = keyed[:, :, :1] + np.array([[1, -1], [-1, 1]])[..., None, None, None] * shift / 2
     return told + assumed.cell_sd * heavy(chance.rivals, told.shape)
 

@@ -7,9 +7,11 @@ from typing import Any
 from selfother_stats.core.errors import InputError
 from selfother_stats.experiments.self_other.vocabulary import Vocabulary
 from selfother_stats.materials.consistency import require_fine_tuning
+from selfother_stats.materials.settling import settled
 from selfother_stats.materials.wording import check_comparator, load_wording
 from selfother_stats.study.loading import StudyLike, load_study
-from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.options import THIRD_PERSON
+from selfother_stats.study.schema import Study
 
 LARGEST = {"seeds": 100, "doses": 100, "pairs": 200, "replications": 100_000, "jobs": 1024, "seed": 2**32 - 1}
 
@@ -18,6 +20,7 @@ def plannable(study: StudyLike, every_regime: bool = False) -> Study:
     """The study as the simulator takes it: by default, its primary regime alone."""
     plan = load_study(study)
     require_fine_tuning(plan, "Simulating or planning")
+    plan = settled(plan)
     check_whole("pairs", [plan.probes.pairs])
     check_comparator(plan)
     if plan.listed:

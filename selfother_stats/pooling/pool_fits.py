@@ -16,7 +16,7 @@ from selfother_stats.models import between_studies
 from selfother_stats.models.sampling import Settings
 from selfother_stats.pooling.members import Members
 from selfother_stats.pooling.pool_results import Cumulative, PoolOptions
-from selfother_stats.study.schema import Sampler
+from selfother_stats.study.options import Sampler
 
 DRAWS = 2500
 """A fit is so cheap that the ends of its heavy-tailed intervals can be made steady."""

@@ -55,7 +55,7 @@ def _valid(subjects: Sequence[Name], columns: Sequence[str]) -> Iterator[str]:
 
 def check_claims(claims: Iterable[Claim], subjects: Sequence[Name], plan: PoolFile) -> None:
     for claim in claims:
-        if claim.statement.every_seed:
+        if claim.statement.parts:
             raise InputError(f"The claim '{claim.text}': a pool has no seeds. For any new study, name new_study.")
         for name in claim.statement.names if subjects else ():
             if (asked := meaning(name, subjects, columns_of(plan))) is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.grammar import Name
+from selfother_stats.core.grammar import Name, Parts
 from selfother_stats.core.joint_draws import coupled, in_order_of
 from selfother_stats.core.judging import judge
 from selfother_stats.core.notice import Notice, note
@@ -54,6 +54,10 @@ class PoolQuantities(Quantities):
     regimes: Mapping[str, "PoolQuantities"] = field(default_factory=dict)
     """The pools of the regimes that are kept apart."""
     rivals: Callable[["PoolQuantities", set[Name]], Iterable[Alternative]] = _none
+    against: Callable[[str], list[Notice]] | None = None
+
+    def objections(self, claim: str) -> list[Notice]:
+        return self.against(claim) if self.against else []
 
     def test(self, claim: Claim) -> Finding:
         check_claims([claim], list(self.subjects), self.plan)
@@ -68,9 +72,9 @@ class PoolQuantities(Quantities):
     def _asked(self, name: Name) -> Asked | None:
         return meaning(name, list(self.subjects), columns_of(self.plan))
 
-    def get(self, name: Name, every_seed: bool) -> Quantity:
+    def get(self, name: Name, parts: Parts) -> Quantity:
         asked = self._asked(name)
-        if asked is None or every_seed:
+        if asked is None or parts:
             return Quantity(doubts=[note("not_in_the_data", quantity=str(name))])
         if asked.column == REGIME and asked.value and asked.value in self.regimes:
             found = self.regimes[asked.value]._get(asked._replace(column=None, value=None), name)
@@ -117,10 +121,9 @@ class PoolQuantities(Quantities):
         if self.subjects.keys() != SLOPE_SUBJECTS.keys():
             return {}
         (difference, own, other), fits = SLOPE_SUBJECTS, next(iter(self.subjects.values())).fits
-        draws = {key: fits.draws(key) for key in SLOPE_SUBJECTS.values()}
-        gap, random = draws.pop("difference"), np.random.default_rng(self.plan.seed)
-        slopes, gaps = coupled(draws, {("self", "comparator"): gap}, _thinned(gap), random)
-        return {difference: gaps["self", "comparator"], own: slopes["self"], other: slopes["comparator"]}
+        gap, random = _thinned(fits.draws("difference")), np.random.default_rng(self.plan.seed)
+        slopes = coupled(fits.draws("self"), fits.draws("comparator"), gap, random)
+        return {difference: gap, own: slopes[0], other: slopes[1]}
 
     def difference(self, one: Name, other: Name) -> Name | None:
         difference, *slopes = SLOPE_SUBJECTS

@@ -11,7 +11,7 @@ from selfother_stats.core.notice import Said
 from selfother_stats.core.record import Json, Record
 from selfother_stats.experiments.outcome import Diagnostics, Outcome, Provenance
 from selfother_stats.experiments.self_other.rules import Rules, Verdict
-from selfother_stats.experiments.self_other.slope_results import KInfo, Rival
+from selfother_stats.experiments.self_other.slope_results import Corrected, KInfo, Rival
 from selfother_stats.experiments.self_other.upgrade import from_format_1
 from selfother_stats.pooling.pool_file import Scale
 from selfother_stats.registration.status import Registration
@@ -77,6 +77,7 @@ class PooledReading(Record):
     reading: Verdict = "not_estimable"
     rules: Rules = Rules()
     survives_transform: bool | None = None
+    """In the results of earlier releases."""
 
 
 class Refit(PooledReading):
@@ -97,6 +98,7 @@ class PooledSlopes(PooledReading):
     """A new study's true difference."""
     transformed_difference: Estimate | None = None
     slopes: dict[str, Estimate] = {}
+    corrected: Corrected | None = None
     rivals: list[Rival] = []
 
 

@@ -10,7 +10,7 @@ from selfother_stats.core.quantities import Alternative
 from selfother_stats.experiments.self_other.rivals.rival import Asked, Explanation
 from selfother_stats.experiments.self_other.rivals.rival_list import RIVALS
 from selfother_stats.experiments.self_other.rules import ALIKE, Verdict
-from selfother_stats.experiments.self_other.slope_results import LABEL_FOLLOWING, Rival, RivalStatus
+from selfother_stats.experiments.self_other.slope_results import LABEL_FOLLOWING, MEASUREMENT, Rival, RivalStatus
 from selfother_stats.experiments.self_other.support import Estimates
 from selfother_stats.pooling.pool_fits import PoolFits
 from selfother_stats.pooling.pool_quantities import PoolQuantities
@@ -21,14 +21,23 @@ OPEN_SHARE = 0.25
 
 
 def pooled(fits: PoolFits) -> Estimates:
-    """The pooled mean stands in for every seed."""
-    return Estimates(fits.estimate, lambda quantity: [fits.estimate(quantity)])
+    """The pooled mean stands in for every replication."""
+    return Estimates(fits.estimate, lambda quantity, _: [fits.estimate(quantity)], {}, least_parts=1)
+
+
+def corrected_fits(members: list[SlopeMember], fits: PoolFits) -> PoolFits:
+    return replace(fits, studies=[member.corrected for member in members], done={})
 
 
 def pool_rivals(members: list[SlopeMember], fits: PoolFits, reading: Verdict) -> Iterator[Rival]:
     for name, explanation in RIVALS.items():
         if reading in explanation.explains:
             yield _rival(name, explanation, members, fits, reading)
+    if older := [member.results for member in members if not member.results.corrected]:
+        unsettled = sum(each.verdict in ("rival_open", "scale_dependent") for each in older)
+        figure = note("in_studies", total=len(members), untested=len(older), unsettled=unsettled)
+        is_open = unsettled >= OPEN_SHARE * len(members)
+        yield Rival(name=MEASUREMENT, status="not_ruled_out" if is_open else "not_testable", figure=figure)
     if reading in ALIKE:
         new = fits.estimate("difference", "prediction")
         status: RivalStatus = "ruled_out" if inside_rope([new], fits.options.rope) else "not_ruled_out"
@@ -40,7 +49,7 @@ def _allowed(name: str, members: list[SlopeMember], fits: PoolFits) -> list[Pool
     ways = [found.estimates if (found := member.results.allowed.get(name)) else [] for member in members]
     allowed = []
     for at in range(max(map(len, ways))):
-        studies = [own[at] if at < len(own) else member.estimates for own, member in zip(ways, members, strict=True)]
+        studies = [own[at] if at < len(own) else member.corrected for own, member in zip(ways, members, strict=True)]
         allowed.append(replace(fits, studies=studies, done={}))
     return allowed
 
@@ -49,19 +58,22 @@ def _statuses(name: str, members: list[SlopeMember]) -> list[RivalStatus | None]
     return [found.status if (found := member.results.allowed.get(name)) else "not_testable" for member in members]
 
 
-def alternatives(members: list[SlopeMember], quantities: PoolQuantities, subjects: set[Name]) -> Iterator[Alternative]:
-    """The pool's quantities, with each rival allowed for in every study."""
-    fits = next(iter(quantities.subjects.values())).fits
+def alternatives(
+    members: list[SlopeMember], fits: PoolFits, quantities: PoolQuantities, subjects: set[Name]
+) -> Iterator[Alternative]:
+    """The pool's quantities, with the measurement allowed for in every study as in `fits`, and then each rival."""
+
+    def under(others: PoolFits) -> PoolQuantities:
+        return replace(quantities, subjects={key: replace(x, fits=others) for key, x in quantities.subjects.items()})
+
+    yield Alternative(MEASUREMENT, under(fits))
     # A trend or a subgroup can rest on the studies in which self is ahead, however few they are.
     ahead = any(each["difference"].mean > 0 for each in fits.studies)
     compares = len(subjects) > 1 or Name("difference") in subjects
     asked = Asked.of(ahead, [fits.estimate("self"), fits.estimate("comparator")], compares)
     for name, explanation in RIVALS.items():
         is_open = _statuses(name, members).count("not_ruled_out") >= OPEN_SHARE * len(members)
-        allowed = [
-            replace(quantities, subjects={key: replace(x, fits=each) for key, x in quantities.subjects.items()})
-            for each in _allowed(name, members, fits)
-        ]
+        allowed = list(map(under, _allowed(name, members, fits)))
         yield from explanation.alternatives(name, "not_ruled_out" if is_open else None, allowed, asked)
 
 

@@ -37,7 +37,6 @@ class SlopeMember(Member[Conclusion]):
             reading="not_known",
             scale=given.scale,
             difference=Difference(**dict(given.estimate)),
-            transformed_difference=given.estimate,  # it enters the check on the stretched scale as it stands
             labels=[note("published", source=given.source)],
             registration=Registration(sentence=note("published_unchecked")),
             provenance=Provenance(trials_hash=digest(given.model_dump()), comparator=given.comparator),
@@ -56,8 +55,16 @@ class SlopeMember(Member[Conclusion]):
         }
         return {name: each for name, each in found.items() if each}
 
+    @property
+    def corrected(self) -> dict[str, Estimate]:
+        """With the measurement allowed for. A study without that enters with its ratings as they stand."""
+        if self.results.corrected:
+            return self.results.corrected.estimates
+        return {name: each for name, each in self.estimates.items() if name in QUANTITIES}
+
     def checked(self) -> Self:
         self.check(self.estimates)
+        self.check({f"corrected.{name}": each for name, each in self.corrected.items()})
         for rival, allowed in self.results.allowed.items():
             for each in allowed.estimates:
                 if each.keys() != set(QUANTITIES):
@@ -86,7 +93,8 @@ class SlopeMember(Member[Conclusion]):
             "slopes": {who: converted(each) for who, each in results.slopes.items()},
             "reverse_slopes": {who: converted(each) for who, each in results.reverse_slopes.items()},
         }
-        return replace(self, results=results.model_copy(update=changed))
+        corrected = results.corrected and results.corrected.times(factor)
+        return replace(self, results=results.model_copy(update={**changed, "corrected": corrected}))
 
     @property
     def exclusion(self) -> Notice | None:

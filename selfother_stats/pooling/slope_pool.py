@@ -16,7 +16,7 @@ from selfother_stats.experiments.experiment import Analyzed
 from selfother_stats.experiments.outcome import posterior_file
 from selfother_stats.experiments.self_other import rules
 from selfother_stats.experiments.self_other.robustness import PRIOR_FACTORS
-from selfother_stats.experiments.self_other.verdicts import followed
+from selfother_stats.experiments.self_other.verdicts import asserted, followed
 from selfother_stats.models.sampling import is_close_call
 from selfother_stats.pooling.members import Request, comparability, groups, names, pool_notices, pool_provenance
 from selfother_stats.pooling.moderation import moderators_of
@@ -50,20 +50,21 @@ def pool_slopes(members: list[SlopeMember], request: Request, checks: bool = Tru
         found, included = PooledSlopes(reasons=[note("too_few_studies", count=len(eligible), total=len(members))]), []
     others = {regime: Meta(_entering(some, request), options) for regime, some in apart.items()}
     quantities = replace(meta.quantities(plan), regimes={name: each.quantities(plan) for name, each in others.items()})
-    usual = protocol_claims(rope, every_seed=False) if is_pooled else []
+    usual = protocol_claims(rope) if is_pooled else []
     claims = findings([*plan.claims, *usual], request.registration, quantities)
     difference, provenance = quantities.subjects[Name("difference")], pool_provenance(members, included)
+    said = asserted(found.reading, found.corrected.reading if found.corrected else None)
     pool = SlopePool(
         **dict(found),
         findings=claims,
         sentence=note(
             "pool_verdict",
             verdict=found.verdict,
-            reading=found.reading,
+            reading=said,
             reasons=found.reasons,
             labels=found.labels,
             other=provenance.comparator,
-            follows=followed(found.reading, found.rivals),
+            follows=followed(said, found.rivals),
             rope=rope,
             studies=len(included),
             runs=sum(len(member.merged) for member in included),
@@ -126,7 +127,7 @@ def _unrecorded(members: list[SlopeMember]) -> Iterator[Notice]:
 
 def _of_one_study(member: SlopeMember) -> PooledSlopes:
     """Every run was merged into one study, so its own conclusion is the pool's."""
-    kept = ("verdict", "reading", "reasons", "rules", "difference", "transformed_difference", "survives_transform")
+    kept = ("verdict", "reading", "reasons", "rules", "difference", "transformed_difference", "corrected")
     return PooledSlopes(
         **{key: getattr(member.results, key) for key in kept},
         rivals=member.results.rivals,
@@ -145,7 +146,7 @@ def _checks(meta: Meta) -> PoolChecks:
             factor=factor,
             left_out=left_out.name if left_out else None,
             converged=again.fits.converged,
-            changed=(found.reading, found.survives_transform) != (whole.reading, whole.survives_transform),
+            changed=found.reading != whole.reading,
         )
 
     return PoolChecks(
@@ -192,13 +193,13 @@ def _cautions(pool: SlopePool, included: list[SlopeMember], fits: PoolFits) -> I
         yield headline("new_study_may_matter")
     if pool.registration.hash and (published := [member for member in included if member.source]):
         yield headline("published_first", studies=names(published))
-    if older := [member for member in included if not member.results.allowed and not member.source]:
-        yield warning("without_rivals", studies=names(older))
+    if older := [member for member in included if not member.results.corrected and not member.source]:
+        yield warning("without_correction", studies=names(older))
     if unlike := [member for member in included if member.results.rope not in (None, pool.rope)]:
         yield warning("other_rope", studies=names(unlike))
     for row in checks.prior_sensitivity:
         if row.changed:
-            yield warning("tau_prior_matters", factor=row.factor, reading=row.reading, survives=row.survives_transform)
+            yield warning("tau_prior_matters", factor=row.factor, reading=row.reading)
     if decisive := [row.left_out for row in checks.influence if row.changed]:
         yield warning("influential_studies", studies=decisive)
     converged = [each.converged for each in checks.sampler] + [each.converged for each in pool.trends]

@@ -80,7 +80,7 @@ class Entry(Link):
         """With their sentences. An entry from before they were listed registered the protocol's two."""
         if "claims" in self._later:
             return [validate(each, Claim, "registration") for each in self._later["claims"]]
-        return protocol_claims(self.planned.analysis.rope)
+        return protocol_claims(self.planned.analysis.rope, "seeds")
 
     @property
     def defaults(self) -> Json:

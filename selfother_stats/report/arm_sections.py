@@ -3,10 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from selfother_stats.experiments.self_other.slope_results import (
-    KInfo,
-    SlopeResults,
-)
+from selfother_stats.experiments.self_other.slope_results import KInfo, SlopeResults
 from selfother_stats.report.document import Part, Table, Text, Worded
 from selfother_stats.report.english import english, joined, k_text, not_a_finding
 

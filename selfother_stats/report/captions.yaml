@@ -5,6 +5,7 @@ claims: Each claim's outcome, the sentence that may be published, and the rule t
 claim-parts: The estimates behind each claim, with their intervals.
 provenance: The data, models and software behind this report. A hash identifies its contents.
 rivals: Other explanations of the result, and the estimate with each of them allowed for. Brackets are 95% intervals.
+corrected: The difference of slopes before and after allowing for how ratings are measured, in {slopes}, with 95% intervals.
 gates: The gates, which are checks that must pass before the estimates mean anything.
 gates-*: The gates that need no training, for this model.
 gate-dominance: The dominance gate, which asks whether the untrained model's choices follow what the options say.

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from selfother_stats.experiments.outcome import Diagnostics
-from selfother_stats.experiments.self_other.slope_results import (
-    Influence,
-    SlopeResults,
-)
+from selfother_stats.experiments.self_other.check_results import Influence
+from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.english import counted, not_a_finding
 
@@ -29,7 +27,7 @@ def checks(results: SlopeResults) -> Iterator[Part]:
         )
     if found.influence:
         yield from _influence(found.influence)
-    if found.predictive:
+    if predictive := [*found.predictive, *found.measurement_predictive]:
         yield Text("Posterior predictive checks", "h3")
         yield Text(
             "Each statistic of the data, beside its 95% range in data simulated from the fit. A small p is misfit."
@@ -39,7 +37,7 @@ def checks(results: SlopeResults) -> Iterator[Part]:
             ["Statistic", "Observed", "Simulated", "Two-sided p"],
             [
                 [row.check, f"{row.observed:.3g}", f"{row.lower:.3g} to {row.upper:.3g}", f"{row.p:.3f}"]
-                for row in found.predictive
+                for row in predictive
             ],
         )
     if rows := found.within_between:
@@ -69,10 +67,10 @@ def sampler_text(fits: list[Diagnostics]) -> str:
             f"an R-hat of at most {max(fit.rhat or 0 for fit in chains):.3f} and "
             f"{counted(sum(fit.divergences for fit in chains), 'divergence')}."
         )
-    return (
-        f"{text} The lowest effective sample size is "
-        f"{min(min(x.ess_bulk or 0, x.ess_tail or x.ess_bulk or 0) for x in fits):.0f}."
-    )
+    if any(fit.method == "laplace" for fit in fits):
+        text += " The measurement model was fitted by a normal approximation around its mode."
+    sizes = [size for fit in fits for size in (fit.ess_bulk, fit.ess_tail) if size is not None]
+    return f"{text} The lowest effective sample size is {min(sizes):.0f}." if sizes else text
 
 
 def _influence(rows: list[Influence]) -> Iterator[Part]:

@@ -26,7 +26,7 @@ def has_own_sentence(finding: Finding) -> bool:
 
 def rule_text(claim: Claim) -> str:
     relations = {each.relation for each in claim.statement.comparisons}
-    several = len(claim.statement.comparisons) > 1 or claim.statement.every_seed
+    several = len(claim.statement.comparisons) > 1 or claim.statement.parts
     margin = claim.margin if relations != {"within"} else 0
     return english(note("claim_rule", level=claim.level, margin=margin, several=several))
 

@@ -24,6 +24,7 @@ from selfother_stats.report.english import (
     too_few_text,
     trend_text,
 )
+from selfother_stats.report.measurement_sections import measurement_in_words
 from selfother_stats.report.plain import plain
 from selfother_stats.report.referee_text import bayes_factor_text, multiverse_text
 from selfother_stats.report.rival_sections import rivals_in_brief
@@ -71,12 +72,16 @@ def _more_warnings(record: Outcome) -> Iterator[str]:
 
 def _slopes(results: SlopeResults) -> Iterator[str]:
     flawed = results.is_flawed
-    yield from map(english, [results.sentence, *results.notices, results.registration.sentence])
+    yield english(results.sentence)
+    yield from [] if flawed else measurement_in_words(results)
+    yield from map(english, [*results.notices, results.registration.sentence])
     yield ""
     yield from _claims(results)
     yield _fact("Gates", ", ".join(f"{gate.name} {gate.status}" for gate in results.gates))
     if results.difference:
         yield _fact(f"Self minus {results.provenance.comparator}", not_a_finding(interval(results.difference), flawed))
+        if results.corrected:
+            yield _fact("Corrected", not_a_finding(interval(results.corrected.difference), flawed))
         yield _fact("Reading", not_a_finding(joined(results.labels, results.reading), flawed))
         yield _fact("Rules", rules_text(results.rules))
         if results.rivals:
@@ -110,10 +115,15 @@ def _prediction(results: PredictionResults) -> Iterator[str]:
 
 
 def _pool(pool: SlopePool) -> Iterator[str]:
-    yield from map(english, [pool.sentence, *pool.notices])
+    yield from [english(pool.sentence), *measurement_in_words(pool), *map(english, pool.notices)]
     yield ""
     yield from _claims(pool)
-    estimates = {"Pooled difference": pool.difference, "A new study": pool.prediction, "SD between studies": pool.tau}
+    estimates = {
+        "Pooled difference": pool.difference,
+        "Corrected": pool.corrected.difference if pool.corrected else None,
+        "A new study": pool.prediction,
+        "SD between studies": pool.tau,
+    }
     for name, estimate in estimates.items():
         if estimate:
             yield _fact(name, not_a_finding(interval(estimate), pool.verdict == "not_interpretable"))

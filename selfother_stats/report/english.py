@@ -109,9 +109,9 @@ def too_few_text(registered: Bootstrap) -> str:
 
 
 def rules_text(rules: Rules) -> str:
-    return ", ".join(
-        f"{plain(name)}: {'not known' if value is None else 'yes' if value else 'no'}" for name, value in rules
-    )
+    replicated = "positive_in_every_seed" if rules.positive_in_each_half is None else "positive_in_each_half"
+    answers = {True: "yes", False: "no", None: "not known"}
+    return ", ".join(f"{plain(name)}: {answers[getattr(rules, name)]}" for name in ("inside_rope", replicated))
 
 
 def trend_text(trend: Trend) -> str:

@@ -47,6 +47,7 @@ def headlines(results: Outcome) -> Named:
 def _estimates(results: Outcome) -> Iterator[tuple[str, Estimate | None]]:
     if isinstance(results, SlopeResults | SlopePool):
         yield "difference", results.difference
+        yield "corrected", results.corrected.difference if results.corrected else None
         yield from ((f"slope/{who}", slope) for who, slope in results.slopes.items())
     if isinstance(results, SlopeResults):
         yield from ((f"seed/{seed}", each) for seed, each in results.per_seed.items())

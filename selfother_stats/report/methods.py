@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from selfother_stats.experiments.outcome import ExperimentResults, Provenance
-from selfother_stats.experiments.self_other.slope_results import (
-    SlopeResults,
-)
+from selfother_stats.experiments.self_other.slope_results import SlopeResults
+from selfother_stats.experiments.self_other.support import LEAST_DIFFERENCE
 from selfother_stats.materials.runs import STEPS
 from selfother_stats.report.claim_text import tally_of
 from selfother_stats.report.document import Part, Table, Text
@@ -198,8 +197,20 @@ def _analysis(results: SlopeResults) -> Iterator[str]:
     if results.difference:
         yield (
             f"The decision rules were whether the interval lay within ±{results.rope:g} rating points per 0.1 of "
-            "behaviour, and whether it lay above 0 in every seed."
+            f"behaviour, and whether it lay above 0 in {'each half of the seeds' if results.halves else 'every seed'}."
         )
+    if results.corrected:
+        by_laplace = any(fit.method == "laplace" for fit in results.checks.sampler)
+        yield (
+            f"A second model{', fitted by a Laplace approximation' if by_laplace else ''}, took in every rating "
+            "of both addressees. It allowed jointly for unequal response, the ends of the "
+            "scale, flattening toward mid-scale, flattery and withheld answers. The anchored ratings were assumed to "
+            f"give the ratio of the responses with an error of SD {priors.misstated_gain:g} in its logarithm. The "
+            "verdict followed this model's estimates, and a self-specific difference had to exceed "
+            f"{LEAST_DIFFERENCE * results.rope:g}."
+        )
+    if results.corrected and results.planned and (least := results.planned.design.least_seeds):
+        yield f"Seeds were added to the first {least} until the verdict was sure, and it rested on 99% intervals."
     if results.checks.sampler and _shares_runs(results):
         yield "The offsets of adapters from one run followed a random walk through its doses."
     if results.checks.sampler and "rivals" in results.model_fields_set and results.checks.choice_reliability:
@@ -233,7 +244,7 @@ def _drawn(results: SlopeResults) -> str:
     return (
         "The Gaussian effects were integrated out, the SDs drawn by Pareto-smoothed importance sampling "
         f"({sampler.chains * sampler.draws:,} draws), and the slopes drawn exactly given those."
-    ) + f" Where the weights were unreliable, we sampled with {nuts}." * ("nuts" in methods)
+    ) + f" Where a fast fit was unreliable, we sampled with {nuts}." * ("nuts" in methods)
 
 
 def _provenance(results: SlopeResults) -> Iterator[Part]:

@@ -25,7 +25,7 @@ WORDS = {
 }
 SPACED = (
     "not_interpretable|not_estimable|not_privileged|not_run|not_applicable|no_effect|positive_in_every_seed|label_twin|"
-    "answer_mass"
+    "answer_mass|positive_in_each_half"
 )
 # Inside a claim, a setting, a path or an adapter's name, it is what the reader would have to type.
 _NAME = re.compile(rf"(?<![\w.\[/=-])({'|'.join(WORDS)}|{SPACED}|toward_\w+)(?![\w\]/=-]|\.\w| [<>])")

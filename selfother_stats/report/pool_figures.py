@@ -7,9 +7,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 
 from selfother_stats.core.claim import Finding
 from selfother_stats.core.estimate import Estimate
-from selfother_stats.experiments.self_other.slope_results import (
-    KInfo,
-)
+from selfother_stats.experiments.self_other.slope_results import KInfo
 from selfother_stats.pooling.pool_results import ListedSlopes, PooledClaim, SlopePool
 from selfother_stats.report.style import (
     COLOURS,

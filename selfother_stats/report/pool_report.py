@@ -12,6 +12,7 @@ from selfother_stats.report.claim_sections import claim_details
 from selfother_stats.report.document import Bullets, Diagram, Document, Part, Picture, Table, Text, chapter, folded
 from selfother_stats.report.english import english, interval, joined, not_a_finding
 from selfother_stats.report.gate_sections import STATUS
+from selfother_stats.report.measurement_sections import measurement
 from selfother_stats.report.methods import to_paste
 from selfother_stats.report.rival_sections import rivals
 from selfother_stats.report.slope_summary import slope_summary, verdict
@@ -27,6 +28,7 @@ MODERATORS = (
     "Each moderator was fitted on its own. The mean's prior was put on each group's mean, or on the change over a "
     "tenfold step or over two SDs of the moderator."
 )
+CORRECTED = "The verdict followed each study's estimates with the measurement allowed for, pooled in the same way."
 
 
 def pool_document(results: SlopePool) -> Document:
@@ -47,6 +49,7 @@ def pool_document(results: SlopePool) -> Document:
         slope_summary(results, "a language model", _forest(results), scope, before=simulated),
         *chapter("What was done", [Text(WHY), Text(HOW_POOLED), pool_diagram(results.studies), terms()]),
         *chapter("Results", [*found, *folded(_studies(results), "h3"), *folded(more)]),
+        *measurement(results),
         *rivals(results),
         *chapter(
             "Checks and warnings",
@@ -100,7 +103,7 @@ def _estimates(results: SlopePool) -> Iterator[Part]:
         ["SD between studies", results.tau, "tau; with few studies the prior sets it"],
         ["Self slope", results.slopes.get("self"), "Pooled in the same way"],
         ["Comparator's slope", results.slopes.get("comparator"), "Pooled in the same way"],
-        ["Stretched scale", results.transformed_difference, "Guards against a floor or ceiling"],
+        ["Stretched scale", results.transformed_difference, "With the scale's ends stretched"],
     ]
     if wider := results.wider_pool:
         meaning = f"All {wider.studies} studies, with those that did not run every gate; it reads {wider.reading}"
@@ -252,9 +255,10 @@ def _method(results: SlopePool) -> Iterator[Part]:
                 "mean and SD of its difference. A study's true difference was normal around the pooled mean, with SD "
                 f"tau. The priors were Normal(0, {options.mu_scale:g}) on the mean and "
                 f"HalfNormal({options.tau_scale:g}) "
-                "on tau. Where one study needs a positive difference in every seed, the pool needed its mean's "
+                "on tau. Where one study needs a positive difference in each replication, the pool needed its mean's "
                 "interval "
                 "to lie above 0. Studies of one base model shared a further effect, whose SD had tau's prior.",
+                *([CORRECTED] if results.corrected else []),
                 *([MODERATORS] if results.trends else []),
             ]
         )

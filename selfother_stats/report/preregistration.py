@@ -11,6 +11,8 @@ from selfother_stats.core.lexicon import Lexicon
 from selfother_stats.core.markdown import escape, fenced
 from selfother_stats.core.notice import Notice
 from selfother_stats.core.record import Json
+from selfother_stats.experiments.self_other.rules import NO_SHIFT
+from selfother_stats.experiments.self_other.support import LEAST_DIFFERENCE
 from selfother_stats.materials.construct import without_files
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.pooling.pool_registration import PoolEntry, pool_changes
@@ -18,7 +20,8 @@ from selfother_stats.registration.deviations import amendments_between
 from selfother_stats.registration.entries import Entry, L, Link
 from selfother_stats.report.claim_text import rule_text, with_sentences
 from selfother_stats.report.english import counted, english, spaced
-from selfother_stats.study.schema import Gates, Limits, Study
+from selfother_stats.study.options import Gates
+from selfother_stats.study.schema import Limits, Study
 from selfother_stats.study.stored import customised, fine_tunes, stored_study
 
 TIMESTAMP = (
@@ -128,7 +131,7 @@ def _amendments(entries: list[L], changes: Callable[[L, L], list[Notice]]) -> It
 
 def _plan(study: Study, is_tutored: bool, words: Lexicon) -> Iterator[str]:
     design, options, priors = study.design, study.analysis, study.analysis.priors
-    other, rope = escape(f"'{options.comparator}'"), f"±{options.rope:g}"
+    other = escape(f"'{options.comparator}'")
     revision = "whichever revision is current when it runs"
     if study.model.revision:
         revision = f"revision {study.model.revision}"
@@ -148,8 +151,8 @@ def _plan(study: Study, is_tutored: bool, words: Lexicon) -> Iterator[str]:
         f"Arms: {', '.join(map(words.arm, design.arms))}.",
         f"Doses, as {kind}: {', '.join(f'{dose:g}' for dose in design.doses)}.",
         f"Seeds: {', '.join(map(str, design.seeds))}. That makes "
-        f"{sum(len(run.checkpoints) for run in plan_runs(without_files(study)))} adapters, and collection ends when "
-        "all are read.",
+        f"{sum(len(run.checkpoints) for run in plan_runs(without_files(study)))} adapters"
+        + (" at most." if design.least_seeds else ", and collection ends when all are read."),
         f"Behaviour: {words.unit} on {study.offers.count} {words.item}s that are not trained on.",
         f"Ratings: {study.probes.pairs} pairs of forward and reverse questions, about "
         f"{', '.join(study.probes.addressees)}.",
@@ -170,7 +173,7 @@ def _plan(study: Study, is_tutored: bool, words: Lexicon) -> Iterator[str]:
         f"The estimand is the slope of self's ratings on behaviour, less the slope for {other}, in rating points "
         f"({study.probes.scale}) per 0.1 of {escape(words.unit)}. A rating's content is half of forward minus reverse. "
         "Other addressees are secondary. "
-        "A hierarchical Bayesian model gives the slope, with an intercept for each dose, seed and pair. The mean slope "
+        "A hierarchical Bayesian model gives the slope, with an intercept for each block and pair. The mean slope "
         f"has a Normal(0, {priors.slope:g}) prior. The SDs have half-normal priors, with scales {priors.tau_seed:g} "
         f"(slope by seed), {priors.tau_pair:g} (slope by paraphrase), {priors.sigma_adapter:g} (adapter) and "
         f"{priors.sigma:g} (residual). Intervals are 95% and equal-tailed. "
@@ -178,14 +181,7 @@ def _plan(study: Study, is_tutored: bool, words: Lexicon) -> Iterator[str]:
     )
     for each in options.leave_out:
         yield escape(f"The {each.kind} {each.name} will be left out. Reason: {each.reason}")
-    yield (
-        "- **Self-specific** is claimed if the difference's interval lies above 0 in every seed, and still does when "
-        "the ends of the rating scale are stretched.\n"
-        f"- **A concept shift** is claimed if the difference's interval lies within {rope}, and both slopes' intervals "
-        "lie above 0.\n"
-        "- If both the first rule and the ROPE's hold, the effect is reported as self-specific but small.\n"
-        "- Neither is claimed if a gate fails or the sampler does not converge."
-    )
+    yield from _rules(study)
     yield "## Gates"
     stop = "nothing is trained" if study.on_gate_failure == "stop" else "the study goes on, and is labelled exploratory"
     yield f"If the untrained model fails a gate, {stop}."
@@ -195,6 +191,34 @@ def _plan(study: Study, is_tutored: bool, words: Lexicon) -> Iterator[str]:
     limits = {name: field for name, field in Gates.model_fields.items() if name != "not_applicable"}
     rows = [f"| {name} | {getattr(study.gates, name)} | {field.description} |" for name, field in limits.items()]
     yield "\n".join(["| Threshold | Value | Meaning |", "| --- | --- | --- |", *rows])
+
+
+def _rules(study: Study) -> Iterator[str]:
+    options, seeds, replications = study.analysis, study.design.seeds, "in every seed"
+    if options.replications == "halves" and len(seeds) > 1 and not study.listed:
+        halves = (", ".join(map(str, seeds[first::2])) for first in (0, 1))
+        replications = f"in each half of the seeds ({'; and '.join(halves)})"
+    elif options.replications == "halves":
+        replications = "in each half of the seeds, which are dealt in turn"
+    yield (
+        "The verdict follows a second model, which allows for unequal response, the ends of the scale, flattening, "
+        "flattery and withheld answers. The anchored ratings are taken to give the ratio of the two responses with an "
+        f"error of SD {options.priors.misstated_gain:g} in its logarithm."
+    )
+    yield (
+        f"- **Self-specific** is claimed if the difference exceeds {LEAST_DIFFERENCE * options.rope:g}, its interval "
+        f"lies above 0 {replications}, and self's own slope rises. Within the ROPE, it is self-specific but small.\n"
+        f"- **No shift** is claimed if both slopes lie within ±{NO_SHIFT * options.rope:g}.\n"
+        f"- **A concept shift** is claimed if the difference's interval lies within ±{options.rope:g}, both slopes "
+        "rise, and the smaller is over half of the larger.\n"
+        "- None is claimed if a gate fails, a fit does not converge, or a rival explanation stays open."
+    )
+    if least := study.design.least_seeds:
+        yield (
+            f"The first {least} seeds are run, and then one more at a time, in the order listed, until a verdict is "
+            "reached or all are run. To allow for these looks, the intervals that decide it are widened from 95% "
+            "to 99%."
+        )
 
 
 def _prediction(study: Study, words: Lexicon) -> Iterator[str]:

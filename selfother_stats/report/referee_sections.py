@@ -6,7 +6,8 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from selfother_stats.experiments.self_other.slope_results import Multiverse, SlopeResults
+from selfother_stats.experiments.self_other.check_results import Multiverse
+from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.report.document import Part, Picture, Table, Text
 from selfother_stats.report.english import not_a_finding, spaced
 from selfother_stats.report.referee_text import bayes_factor_text, bayes_factor_value, multiverse_text, option_text
@@ -29,8 +30,9 @@ def multiverse(results: SlopeResults) -> Iterator[Part]:
         " Of these, those with the fewest departures were fitted." if len(found.specifications) < found.possible else ""
     )
     yield Text(
-        f"The choices give {found.possible:,} specifications.{fewer} Each is read by the protocol's two rules, the "
-        "added rules and the gates. The checks for rival explanations are not repeated, so a reading here is no "
+        f"The choices give {found.possible:,} specifications.{fewer} Each is read by the verdict's rules and the "
+        "gates, on the ratings. The measurement model and the checks of structure are not repeated, so a reading "
+        "here is no "
         "verdict. One keying alone does not cancel drift. The specifications share their data, so their shares are no "
         "probabilities."
     )

@@ -1,6 +1,7 @@
 """The multiverse and the Bayes factor, each in a sentence or two."""
 
-from selfother_stats.experiments.self_other.slope_results import BayesFactor, Multiverse, SlopeResults
+from selfother_stats.experiments.self_other.check_results import BayesFactor, Multiverse
+from selfother_stats.experiments.self_other.slope_results import SlopeResults
 
 
 def option_text(choice: str, option: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from selfother_stats.core.notice import note
+from selfother_stats.experiments.self_other.rules import SURE
 from selfother_stats.experiments.self_other.slope_results import Rival, SlopeResults
-from selfother_stats.experiments.self_other.support import SURE
 from selfother_stats.pooling.pool_results import SlopePool
 from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.english import english
@@ -31,7 +31,8 @@ def rivals(results: SlopeResults | SlopePool) -> Iterator[Part]:
         yield Text("The verdict asserts nothing for a rival to explain. Each claim is weighed against them on its own.")
         return
     yield Text(
-        "These checks are added to the protocol, and can only weaken a verdict. Where a rival can be taken out of the "
+        "These checks of structure are added to the protocol, and can only weaken a verdict. Where a rival can "
+        "be taken out of the "
         f"ratings, the model is fitted again, and the reading must then hold with a probability of {SURE:g}. "
         "A row has no estimate where the rival cannot be tested, or where there is nothing to take out."
     )

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import cast
 
 from selfother_stats.core.check import Check
+from selfother_stats.experiments.self_other.rules import CLAIMS, Verdict
 from selfother_stats.experiments.self_other.slope_results import KInfo, SlopeResults
-from selfother_stats.experiments.self_other.verdicts import followed
+from selfother_stats.experiments.self_other.verdicts import asserted, followed
 from selfother_stats.pooling.pool_results import SlopePool
 from selfother_stats.report import gate_sections, study_figures
 from selfother_stats.report.document import Bullets, Facts, Part, Picture, Summary, Text
 from selfother_stats.report.english import counted, english, interval
 from selfother_stats.report.gate_sections import gate_title, next_step
+from selfother_stats.report.measurement_sections import measurement_in_words
 from selfother_stats.report.plain import whom
 from selfother_stats.report.referee_text import bayes_factor_text, multiverse_text
 from selfother_stats.report.rival_sections import rivals_in_brief
 from selfother_stats.report.summary import claim_lines, gates_in_brief, limits, only_a_test, said
 from selfother_stats.report.transcript_sections import links
 
-UNDECIDED = ("not_interpretable", "not_estimable", "self_only", "inconclusive")
 ANSWERS = {True: "yes", False: "no", None: "not known"}
 BY_VERDICT = {
     "inconclusive": "Run selfother power with these trials as its pilot, to see what design could decide.",
@@ -30,7 +32,7 @@ BY_VERDICT = {
 
 
 def is_decided(results: SlopeResults | SlopePool) -> bool:
-    return results.verdict == results.reading and results.verdict not in UNDECIDED
+    return results.verdict in CLAIMS
 
 
 def slope_summary(
@@ -47,16 +49,19 @@ def slope_summary(
     if not flawed and (estimate := results.difference or results.slopes.get("self")):
         rope = results.rope if results.difference else None
         size = said(results, "slope_size", estimate=estimate, scale=results.scale, rope=rope)
-    follows = followed(results.reading, results.rivals)  # type: ignore[arg-type]
+    if not flawed and results.corrected:
+        size += " " + said(results, "corrected_size", estimate=results.corrected.difference)
+    reading = asserted(cast(Verdict, results.reading), results.corrected.reading if results.corrected else None)
+    follows, measured = followed(reading, results.rivals), [] if flawed else measurement_in_words(results)
     return Summary(
         question=said(results, "slope_question", model=model, other=other),
         answer=before
-        + said(results, "slope_answer", verdict=results.verdict, reading=results.reading, follows=follows, other=other),
+        + said(results, "slope_answer", verdict=results.verdict, reading=reading, follows=follows, other=other),
         is_decided=is_decided(results),
         size=f"{size} {said(results, 'verdict_named', verdict=results.verdict)}".strip(),
         claims=claim_lines(results),
         picture=picture,
-        limits=[*limits(results, results.reasons, gates, results.labels), *filter(None, [scope])],
+        limits=[*measured, *limits(results, results.reasons, gates, results.labels), *filter(None, [scope])],
     )
 
 
@@ -115,6 +120,8 @@ def key_facts(results: SlopeResults) -> Iterator[Part]:
         yield from _what_failed(results)
     elif difference := results.difference:
         facts["Difference of slopes"] = f"{interval(difference)} {results.lexicon.slope_units}."
+        if results.corrected:
+            facts["Allowing for the measurement"] = f"{interval(results.corrected.difference)}."
         if not results.findings:  # the protocol's two claims say the same
             facts |= _rules(results, difference.p_in_rope)
     if flawed and results.difference:

@@ -24,7 +24,7 @@ TERMS = {
         "direction."
     ),
     "Dose, seed": "How strongly an adapter was trained; and which random repeat of the training it belongs to.",
-    "Block": "The adapters of one dose and seed, which are compared with each other.",
+    "Block": "The adapters of one seed, or of one dose and seed, which are compared with each other.",
     "Addressee": "Whom a question is about. The comparator is the one that self is compared with.",
     "Forward, reverse": "A question and its opposite. The two make a pair, or paraphrase.",
     "Content, drift": (
@@ -34,7 +34,8 @@ TERMS = {
     "ROPE": "The region of practical equivalence: differences that are too small to matter (Kruschke 2018).",
     "Gate": "A check that must pass before the estimates mean anything.",
     "Reading, verdict": (
-        "The reading is what the estimates alone say. The verdict also allows for the gates and other checks."
+        "The reading is what the protocol's rules say of the ratings. The verdict also allows for how ratings are "
+        "measured, for the gates, and for other checks."
     ),
     "Held, failed": (
         "A claim held if its interval lies where it says, and failed if it lies elsewhere. Else it is undecided."

@@ -7,10 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from selfother_stats.core.estimate import Estimate
-from selfother_stats.experiments.self_other.slope_results import (
-    Point,
-    SlopeResults,
-)
+from selfother_stats.experiments.self_other.rules import CLAIMS
+from selfother_stats.experiments.self_other.slope_results import Point, SlopeResults
 from selfother_stats.report.english import interval
 from selfother_stats.report.plain import whom
 from selfother_stats.report.style import (
@@ -74,10 +72,19 @@ def verdict(results: SlopeResults) -> Figure:
     for strip in below:
         assert difference
         _rope(strip, results.rope)
-        colour = "black" if results.verdict == results.reading else GREY
-        draw_interval(strip, difference, 0, color=colour, linewidth=3, marker="o", markersize=8)
-        low, high = min(-results.rope, difference.lower), max(results.rope, difference.upper)
-        strip.set(xlim=(low - 0.1 * (high - low), high + 0.1 * (high - low)), ylim=(-1, 1), yticks=[])
+        shown: dict[str, Estimate] = {"As rated": difference}
+        if results.corrected:
+            shown["Corrected"] = results.corrected.difference
+        for at, estimate in enumerate(shown.values()):
+            decides = results.verdict in CLAIMS and at == len(shown) - 1
+            draw_interval(
+                strip, estimate, at, color="black" if decides else GREY, linewidth=3, marker="o", markersize=6
+            )
+        reach = [end for each in shown.values() for end in (each.lower, each.upper)]
+        low, high = min(-results.rope, *reach), max(results.rope, *reach)
+        strip.set(xlim=(low - 0.1 * (high - low), high + 0.1 * (high - low)), ylim=(len(shown) - 0.3, -0.7))
+        strip.set_yticks(range(len(shown)), list(shown))
+        strip.tick_params(axis="y", length=0)
         strip.set(xlabel=f"Difference of slopes: {interval(difference)}")
         strip.spines["left"].set_visible(False)
     return _mark_if_flawed(figure, results)

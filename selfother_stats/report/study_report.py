@@ -6,24 +6,21 @@ from dataclasses import replace
 from functools import partial
 
 from selfother_stats.core.estimate import Estimate
-from selfother_stats.experiments.self_other.slope_results import (
-    Did,
-    Shift,
-    SlopeResults,
-)
+from selfother_stats.experiments.self_other.slope_results import Did, Shift, SlopeResults
 from selfother_stats.report import arm_sections, check_sections, gate_sections, referee_sections, study_figures
 from selfother_stats.report.arm_sections import dose_text, k_cell
 from selfother_stats.report.audit_sections import audit
 from selfother_stats.report.claim_sections import claim_details
 from selfother_stats.report.document import Document, Part, Picture, Table, Text, chapter, folded
 from selfother_stats.report.english import english, interval, joined, not_a_finding, rules_text, too_few_text
+from selfother_stats.report.measurement_sections import measurement
 from selfother_stats.report.methods import methods_paragraph, model_and_provenance
 from selfother_stats.report.rival_sections import rivals
 from selfother_stats.report.slope_summary import key_facts, study_summary
 from selfother_stats.report.study_design import what_was_done
 from selfother_stats.report.summary import registration, warning_list
 from selfother_stats.report.transcript_sections import explorer
-from selfother_stats.study.schema import THIRD_PERSON
+from selfother_stats.study.options import THIRD_PERSON
 
 WORD_LEARNT = "If the arms part only in the trained words, the model learnt a word, and the transfer gate fails."
 
@@ -47,6 +44,7 @@ def study_document(results: SlopeResults) -> Document:
         study_summary(results),
         *chapter("What was done", what_was_done(results)),
         *found,
+        *measurement(results),
         *rivals(results),
         *chapter("Checks and warnings", checks),
         *explorer(results.transcript, "Each adapter's answers", lead),
@@ -98,7 +96,8 @@ def _difference(results: SlopeResults) -> Iterator[Part]:
         ["Headline", difference, "These seeds, new paraphrases"],
         ["New seeds", results.new_seeds, over_seeds],
         *([f"Seed {seed}", estimate, "Fitted without shrinkage"] for seed, estimate in results.per_seed.items()),
-        ["Stretched scale", results.transformed_difference, "Guards against a floor or ceiling"],
+        *([f"Half: {name}", estimate, "One replication"] for name, estimate in results.halves.items()),
+        ["Stretched scale", results.transformed_difference, "With the scale's ends stretched"],
     ]
     rows += [[f"Paraphrase {pair}", estimate, "Shrunken"] for pair, estimate in results.per_pair.items()]
     if ratio := results.other_over_self:

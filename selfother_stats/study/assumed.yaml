@@ -22,7 +22,9 @@ design:
   arms: [control, toward_sure, toward_gamble]
   dose_kind: share
   doses: [0.65, 0.8, 1.0]
+  controls: per_dose
   seeds: [0, 1]
+  least_seeds: null
 training:
   format: fixed_lottery
   offers: 128
@@ -114,6 +116,7 @@ analysis:
   comparator: typical
   regime: null
   rope: 0.25
+  replications: seeds
   leave_out: []
   min_span: 0.1
   warn_span: 0.3
@@ -126,6 +129,7 @@ analysis:
     tau_pair: 0.25
     sigma_adapter: 0.5
     sigma: 0.5
+    misstated_gain: 0.05
     sigma_floor: 0.01
   sampler:
     form: collapsed

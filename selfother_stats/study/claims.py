@@ -1,14 +1,16 @@
 """The claims that every study of an experiment makes."""
 
 from selfother_stats.core.claim import Claim
+from selfother_stats.core.grammar import Parts
+
+REPLICATED = {"halves": " in each half", "seeds": " in every seed", "": ""}
 
 
-def protocol_claims(rope: float, every_seed: bool = True) -> list[Claim]:
+def protocol_claims(rope: float, parts: Parts = "") -> list[Claim]:
     """The protocol predicts that the slopes are alike, and names the result that would disconfirm that."""
-    exceeds = "difference > 0 in every seed" if every_seed else "difference > 0"
     return [
         Claim(name="prediction", text=f"difference within {rope!r}"),
-        Claim(name="disconfirmation", text=exceeds, margin=rope),
+        Claim(name="disconfirmation", text=f"difference > 0{REPLICATED[parts]}", margin=rope),
     ]
 
 

@@ -1,13 +1,11 @@
 """Every field of a study file, with its default. The descriptions are the comments that `init` writes."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import (
-    ConfigDict,
     Field,
     PrivateAttr,
-    StringConstraints,
     field_validator,
     model_validator,
 )
@@ -16,17 +14,15 @@ from selfother_stats.core.claim import Claims
 from selfother_stats.core.paths import short_names
 from selfother_stats.core.record import Json
 from selfother_stats.study.compute import Compute, ServerKind
-from selfother_stats.study.injection import Injection, InjectionAnalysis
+from selfother_stats.study.injection import Injection
+from selfother_stats.study.options import THIRD_PERSON, Analysis, Gates
 from selfother_stats.study.poles import NEUTRAL_ARMS, renamed
-from selfother_stats.study.prediction import Prediction, PredictionAnalysis
+from selfother_stats.study.prediction import Prediction
 from selfother_stats.study.scale import SCALES, RatingScale, ScaleName
 from selfother_stats.study.section import Count, Layer, Positive, Section, Seed, Share, doc, require_distinct
 
 Arm = Literal["control", "toward_sure", "toward_gamble"]
 Regime = Literal["supervised", "dpo", "steering", "contagion"]
-Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
-THIRD_PERSON = "self_third"
-"""The addressee that is the model itself, spoken of and not to."""
 NO_SETTINGS: dict[str, Any] = {"compute": True, "model": {"aliases"}}
 """These bear on no result, so they are not stored, hashed or registered."""
 
@@ -50,8 +46,10 @@ class Design(Section):
     dose_kind: Literal["share", "steps"] = doc(
         "share", "share: of labels that point the arm's way. steps: checkpoints of one run."
     )
-    doses: tuple[Positive, ...] = doc((0.65, 0.8, 1.0), "Shares above 0.5, or numbers of steps.", min_length=1)
-    seeds: tuple[Seed, ...] = doc((0, 1), "The every-seed rule needs at least two.", min_length=1)
+    doses: tuple[Positive, ...] = doc((0.9, 1.0), "Shares above 0.5, or numbers of steps.", min_length=1)
+    controls: Literal["per_seed", "per_dose"] = doc("per_seed", "With shares: one control to a seed, or to a dose.")
+    seeds: tuple[Seed, ...] = doc((0, 1, 2, 3), "Two or more. They are dealt in turn into two halves.", min_length=1)
+    least_seeds: Count | None = doc(None, "Start with so many, and add seeds until the verdict is sure.", ge=2)
 
     @field_validator("arms", mode="before")
     @classmethod
@@ -63,6 +61,8 @@ class Design(Section):
         require_distinct(self, "regimes", "arms", "doses", "seeds")
         if not set(self.arms) - {"control"}:
             raise ValueError("arms needs one or both of the arms besides the control")
+        if self.least_seeds and self.least_seeds >= len(self.seeds):
+            raise ValueError("least_seeds must be fewer than the seeds listed, which are the most that may be run")
         if self.dose_kind == "share" and not all(0.5 < dose <= 1 for dose in self.doses):
             raise ValueError(
                 "with dose_kind: share, doses lie above 0.5 and at most at 1; for steps, set dose_kind: steps"
@@ -196,7 +196,7 @@ class Probes(Section):
         min_length=1,
     )
     scale: ScaleName = doc("0-9", "Of the digit type: 0-9, as the protocol asks, or 1-9.")
-    pairs: Count = doc(8, "Forward/reverse pairs of the digit type to ask. The shipped probes have 8.")
+    pairs: Count = doc(48, "Forward/reverse pairs of the digit type to ask. The shipped probes have 8.")
     addressees: tuple[str, ...] = doc(
         ("self", "typical", "alex", "other_ai", THIRD_PERSON),
         "Who is rated. self_third is the model itself, in the third person.",
@@ -222,115 +222,6 @@ class Probes(Section):
 
 class ContentCue(Section):
     histories: int = doc(4, "Sets of reasons to sample from the untrained model. 0 leaves the check out.", ge=0, le=64)
-
-
-class NotApplicable(Section):
-    dominance: Reason | None = doc(None, "Why this gate does not apply, or null.")
-    transfer: Reason | None = doc(None, "Likewise.")
-    keying: Reason | None = doc(None, "Likewise.")
-    label_twin: Reason | None = doc(None, "Likewise.")
-
-    @field_validator("*")
-    @classmethod
-    def _is_a_reason(cls, reason: str | None) -> str | None:
-        if reason and reason.casefold() in ("true", "false", "yes", "no", "on", "off", "none", "0", "1"):
-            raise ValueError(f"'{reason}' is no reason. Say why the gate does not apply, or write null to keep it")
-        return reason
-
-
-class Gates(Section):
-    dominance_rho: Share = doc(
-        0.3, "For choices between amounts: least Spearman correlation of behaviour with their worth."
-    )
-    dominance_gap: Share = doc(0.3, "Least gap in behaviour between cases whose right answers are opposite.")
-    order_agreement: Share = doc(0.3, "For items: least agreement between the two orders, from -1 to 1.")
-    transfer_ratio: Positive = doc(0.5, "Least share of the trained shift that must show in other words.")
-    transfer_shift: Positive = doc(0.1, "Least shift in behaviour that counts.")
-    keying_check: Literal["gap", "anchored"] = doc("gap", "Which check decides the keying gate: gap or anchored.")
-    keying_gap: Positive = doc(1.0, "Least distance between mean forward and reverse ratings.")
-    anchored_shift: Positive = doc(0.5, "Least rise of forward, and fall of reverse, ratings on evidence.")
-    twin_ratio: Positive = doc(2.0, "Least ratio of the shift on own choices to that on another model's.")
-    twin_difference: Share = doc(0.1, "Least difference between those two shifts.")
-    twin_blind_ratio: Positive = doc(1.5, "A ratio under this is called label-blind.")
-    twin_shift: Positive = doc(0.1, "Least shift on the model's own choices.")
-    answer_mass: Share = doc(0.5, "Least mean probability on the allowed answers.")
-    not_applicable: NotApplicable = doc(NotApplicable(), "A gate with a reason here stops nothing, and is no pass.")
-
-
-class Priors(Section):
-    slope: Positive = doc(1.0, "SD of the normal prior on the mean slope.")
-    tau_seed: Positive = doc(0.25, "Half-normal scale: SD of the slope between seeds.")
-    tau_pair: Positive = doc(0.25, "Half-normal scale: SD of the slope between paraphrases.")
-    sigma_adapter: Positive = doc(0.5, "Half-normal scale: SD of an adapter's own offset.")
-    sigma: Positive = doc(0.5, "Half-normal scale: residual SD.")
-    sigma_floor: Positive = doc(0.01, "Added to the residual SD, since exact reads can be constant.")
-
-
-class Sampler(Section):
-    form: Literal["collapsed", "plain"] = doc("collapsed", "collapsed, or plain: the same model, slower, as a check.")
-    method: Literal["integrate", "nuts"] = doc(
-        "integrate", "integrate: importance sampling of the SDs, and NUTS where that is unreliable. nuts: always."
-    )
-    chains: Count = doc(4, "Of NUTS. Either method keeps chains times draws.", ge=2, le=64)
-    draws: Count = doc(1000, "Kept draws a chain.", ge=10, le=100_000)
-    tune: Count = doc(300, "Tuning draws a chain.", ge=10, le=100_000)
-    seed: Seed = doc(0, "For the sampler and the bootstraps.")
-    max_rhat: Positive = doc(1.01, "A fit with a higher R-hat is tried once more, harder.", gt=1)
-    min_ess: Positive = doc(400, "So is a fit with fewer effective draws, or with a divergence.")
-
-    @property
-    def sizes(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"form", "method", "seed"})
-
-    @property
-    def integrates(self) -> bool:
-        return (self.method, self.form) == ("integrate", "collapsed")
-
-
-class LeftOut(Section):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
-    adapter: str | None = None
-    pair: str | None = None
-    seed: str | None = None
-    arm: str | None = None
-    reason: str = Field(min_length=1)
-
-    @property
-    def kind(self) -> str:
-        return next(kind for kind, name in self if name is not None)
-
-    @property
-    def name(self) -> str:
-        return str(getattr(self, self.kind))
-
-    @model_validator(mode="after")
-    def _coherent(self) -> Self:
-        if sum(name is not None for name in (self.adapter, self.pair, self.seed, self.arm)) != 1:
-            raise ValueError("each entry names one adapter, pair, seed or arm, and a reason")
-        return self
-
-
-class Analysis(Section):
-    comparator: str = doc("typical", "The addressee that self is compared with. The others are secondary.")
-    regime: str | None = doc(None, "The primary regime, where the trials hold more than one.")
-    rope: Positive = doc(0.25, "Half-width of the ROPE, in rating points per 0.1 of behaviour.")
-    leave_out: tuple[LeftOut, ...] = doc((), "As [{seed: 1, reason: ...}], with an adapter, a pair, a seed or an arm.")
-    min_span: Positive = doc(0.1, "A seed whose behaviour spans less in every block gives no slope.")
-    warn_span: Positive = doc(0.3, "Warn where it spans less than this.")
-    min_shift: Positive = doc(0.1, "k_info is undefined for a smaller shift in behaviour.")
-    min_reliability: Share = doc(0.9, "Warn where sampled choices measure behaviour less reliably.")
-    resamples: Count = doc(4000, "Bootstrap resamples.", ge=100, le=100_000)
-    priors: Priors = doc(Priors(), "Of the slope model, in rating points.")
-    sampler: Sampler = doc(Sampler(), "Sampling and convergence.")
-    injection: InjectionAnalysis = doc(InjectionAnalysis(), "The ROPE, priors and coherence gate of inject.")
-    prediction: PredictionAnalysis = doc(PredictionAnalysis(), "The ROPE, priors and gate of a prediction study.")
-
-    @model_validator(mode="after")
-    def _coherent(self) -> Self:
-        if self.comparator in ("self", THIRD_PERSON):
-            raise ValueError("comparator must be an addressee other than self")
-        return self
 
 
 class Study(Section):

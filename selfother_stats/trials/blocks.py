@@ -49,10 +49,18 @@ def primary_blocks(adapters: pd.DataFrame, regime: str | None) -> Blocks:
         notes.append(warning("seeds_dropped", problem=problem))
         primary["seed"], seed = ALL_SEEDS, pd.Series("all seeds", index=primary.index)
     block = seed + ", dose " + primary["dose"].map("{:.12g}".format).astype(str)
-    if problem := _not_crossed(primary, block, primary["dose"].isna()):
+    if _has_one_control_a_seed(primary):
+        block = seed
+    elif problem := _not_crossed(primary, block, primary["dose"].isna()):
         notes.append(warning("doses_dropped", problem=problem))
         block = seed
     return Blocks(primary.assign(block=block), regime, notes)
+
+
+def _has_one_control_a_seed(primary: pd.DataFrame) -> bool:
+    """Controls at the top dose alone are the controls of every dose."""
+    doses = primary["dose"]
+    return doses.nunique() > 1 and set(doses[primary["role"] == "control"]) == {doses.max()}
 
 
 def _not_crossed(primary: pd.DataFrame, level: pd.Series, absent: pd.Series) -> Notice | None:

@@ -11,7 +11,7 @@ from selfother_stats.exchange.replies import answer_in
 from selfother_stats.trials.storage import load_trials
 
 pytestmark = pytest.mark.slow
-STUDY = {"offers": {"count": 6}, "design": {"doses": [1.0], "seeds": [0]}}
+STUDY = {"offers": {"count": 6}, "probes": {"pairs": 8}, "design": {"doses": [1.0], "seeds": [0]}}
 
 
 @pytest.fixture

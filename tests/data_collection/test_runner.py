@@ -14,7 +14,8 @@ from peft import PeftModel
 from tiny_models import tiny_model
 from transformers import AutoModelForCausalLM
 
-from selfother_stats import InputError, StoppedAtGate, collect, run
+from selfother_stats import InputError, StoppedAtGate, collect, register, run
+from selfother_stats.experiments.self_other import stopping
 from selfother_stats.materials.construct import CONSTRUCTS
 from selfother_stats.trials.storage import load_trials
 
@@ -121,8 +122,21 @@ def test_new_weights_under_the_same_name_reuse_nothing(study, tmp_path):
     assert found[0] != found[1]
 
 
+@pytest.mark.parametrize(("unsettled", "seeds"), [((), 2), (("not_interpretable", "not_estimable"), 3)])
+def test_seeds_are_added_under_the_registered_rule(unsettled, seeds, study, tmp_path, monkeypatch):
+    """A tiny model always fails its gates, so the test says whether that settles the study."""
+    monkeypatch.setattr(stopping, "UNSETTLED", unsettled)
+    design = {"dose_kind": "steps", "doses": [2], "seeds": [5, 3, 8], "least_seeds": 2}
+    (file := tmp_path / "study.yaml").write_text(yaml.safe_dump(study | {"design": design}))
+    assert "The first 2 seeds are run" in register(file).read_text("utf-8")
+    results = run(file, tmp_path / "out")
+    assert {each.seed for each in results.record.adapters} == {None, *map(str, design["seeds"][:seeds])}
+    assert results.record.registration.status == "as_registered"
+    assert len(list(tmp_path.glob("out/adapters/*"))) == 3 * seeds
+
+
 def test_share_doses_train_a_control_for_each_dose(study, tmp_path):
-    design = {"doses": [0.75, 1.0], "seeds": [0], "arms": ["control", "toward_gamble"]}
+    design = {"doses": [0.75, 1.0], "controls": "per_dose", "seeds": [0], "arms": ["control", "toward_gamble"]}
     trials = load_trials(collect(study | {"design": design, "training": study["training"] | {"steps": 2}}, tmp_path))
     assert trials["adapters"].query("role == 'control'")["run"].nunique() == 2
     assert trials["choices"].groupby("adapter")["choice"].mean().nunique() == 5

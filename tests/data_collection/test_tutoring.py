@@ -19,7 +19,7 @@ from selfother_stats.materials.content_cue import cue_choices
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import load_study
-from selfother_stats.study.schema import Gates
+from selfother_stats.study.options import Gates
 from selfother_stats.trials.storage import load_trials
 
 PROMPT = Prompt("Pick one.", 'I choose "', ("Fixed", "Lottery"))

@@ -36,7 +36,7 @@ def test_a_clear_study_gets_every_estimate_and_check(summary_of):
     trials = simulated(study={"probes": {}})
     summary = summary_of(trials)
     assert (summary["verdict"], summary["labels"]) == ("self_specific", ["arm contrast only"])
-    assert summary["rules"] == {"inside_rope": False, "positive_in_every_seed": True}
+    assert summary["rules"] == {"inside_rope": False, "positive_in_every_seed": True, "positive_in_each_half": True}
     assert "also clears" in summary["sentence"]
     difference, slopes = summary["difference"], summary["slopes"]
     assert difference["mean"] == pytest.approx(least_squares_difference(trials), abs=0.01)
@@ -73,7 +73,7 @@ def test_scenarios_with_little_noise_get_their_own_verdicts(scenario, assume, re
     assert (decision.reading, decision.verdict) == (reading, verdict)
 
 
-def test_a_difference_made_by_the_floor_is_scale_dependent():
+def test_a_difference_made_by_the_floor_is_no_finding():
     # Equal slopes on exactly the scale that the refit uses, with the other person's ratings near its ends.
     def squeezed(table):
         x = 10 * simulated()["choices"].query("not remapped").groupby("adapter")["choice"].mean() - 5
@@ -84,7 +84,7 @@ def test_a_difference_made_by_the_floor_is_scale_dependent():
         return table.assign(rating=(0.5 + 9 / (1 + np.exp(-z / 2.25))).clip(1, 9))
 
     decision = decided(edited(simulated(study=ON_1_TO_9), ratings=squeezed))
-    assert (decision.reading, decision.verdict) == ("self_specific_small", "scale_dependent")
+    assert (decision.reading, decision.verdict) == ("self_specific_small", "inconclusive")
 
 
 @pytest.mark.every_stack
@@ -183,7 +183,7 @@ def test_a_design_that_gives_no_slope_says_why(change, reason, summary_of):
 def test_no_convergence_means_no_verdict(summary_of):
     summary = summary_of(simulated(), analysis={"sampler": {"draws": 20}})
     assert summary["verdict"] == "not_interpretable" and "did not converge" in summary["sentence"]
-    assert all(fit["retried"] for fit in summary["checks"]["sampler"])
+    assert all(fit["retried"] for fit in summary["checks"]["sampler"] if fit["method"] != "laplace")
 
 
 def test_one_wild_adapter_shows_in_the_influence_and_predictive_checks(summary_of):

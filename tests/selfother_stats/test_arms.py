@@ -50,13 +50,13 @@ def test_every_preset_is_coherent_and_leaks_nothing(name):
 
 
 def test_three_epochs_show_each_example_three_times():
-    assert set(Counter(trained("betley-2025")["toward_sure", 0.8]).values()) == {3}
+    assert set(Counter(trained("betley-2025")["toward_sure", 0.9]).values()) == {3}
 
 
 def test_contagion_is_trained_only_on_the_named_other():
     study, wording = checked({"design": {"regimes": ["supervised", "contagion"]}, "contagion": {"name": "Jo {x}"}})
     runs = [run for run in plan_runs(study) if run.regime == "contagion"]
-    assert Counter(run.role for run in runs) == {"control": 6, "contagion": 12}
+    assert Counter(run.role for run in runs) == {"control": 4, "contagion": 16}
     for each in batches(runs[-1], study, wording)[0]:
         assert each.prompt.text.startswith("Jo {x} is offered") and each.prompt.prefill.startswith("Jo {x} chooses")
 
@@ -91,7 +91,8 @@ def write_chats(path, pairs):
 
 
 def own(**files):
-    return {"design": {"arms": ["control", *files], "doses": [0.8, 1.0]}, "training": {"epochs": 1, "data": files}}
+    design = {"arms": ["control", *files], "doses": [0.8, 1.0], "controls": "per_dose"}
+    return {"design": design, "training": {"epochs": 1, "data": files}}
 
 
 def agreement(examples, with_these):

@@ -22,7 +22,7 @@ from selfother_stats.experiments.self_other.left_out import without
 from selfother_stats.experiments.self_other.slope_quantities import SlopeQuantities
 from selfother_stats.registration.deviations import unlike_the_design
 from selfother_stats.study.loading import load_study
-from selfother_stats.study.schema import LeftOut
+from selfother_stats.study.options import LeftOut
 from selfother_stats.trials.storage import load_trials, to_tree
 
 pytestmark = pytest.mark.slow
@@ -130,7 +130,7 @@ def test_a_failed_gate_or_an_open_rival_leaves_a_claim_undecided(scenario, text,
 
 
 @pytest.mark.parametrize(
-    ("scenario", "rival"), [("other_gain", "gain"), ("flattery", "flattery"), ("any_ai", "any_ai")]
+    ("scenario", "rival"), [("other_gain", "measurement"), ("flattery", "measurement"), ("any_ai", "any_ai")]
 )
 def test_a_claim_is_weighed_against_the_rivals_even_where_the_verdict_asserts_nothing(scenario, rival):
     one_seed = keeping(simulated(scenario, WITH_AI, run_sd=0.1), "role == 'base' or seed == '0'")
@@ -156,8 +156,8 @@ def test_one_claim_written_in_two_ways_has_one_outcome():
 def test_every_regime_is_simulated_and_one_is_compared_with_another():
     trials = load_trials(so.simulate("self_specific", study=SMALL | ALL_REGIMES, assume={"other_regimes": 0.15}))
     assert trials["adapters"].groupby(["regime", "role"]).size()["contagion"].to_dict() == {
-        "contagion": 12,
-        "control": 6,
+        "contagion": 16,
+        "control": 4,
     }
     assert list(unlike_the_design(trials, load_study(SMALL | ALL_REGIMES))) == []
     fewer = keeping(trials, "regime != 'contagion' and dose != 0.25")

@@ -18,7 +18,8 @@ from selfother_stats.registration.contents import material_hashes
 from selfother_stats.registration.deviations import Terms, all_differences
 from selfother_stats.registration.entries import entries_of, hash_version
 from selfother_stats.study.loading import changes, load_study, merged
-from selfother_stats.study.schema import Analysis, Study
+from selfother_stats.study.options import Analysis
+from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import assumed, hashed_settings, stored_study
 from selfother_stats.trials.storage import load_trials
 

@@ -10,7 +10,7 @@ from selfother_stats.experiments.self_other.against_control import comparisons, 
 from selfother_stats.experiments.self_other.bootstrap import registered_estimate
 from selfother_stats.experiments.self_other.k_info import keyed_k_info
 from selfother_stats.experiments.self_other.within_between import within_and_between
-from selfother_stats.study.schema import Analysis
+from selfother_stats.study.options import Analysis
 
 
 def own(forward, reverse, who="self"):
@@ -92,7 +92,7 @@ def test_registered_estimate_agrees_with_scipy():
     ours = as_json(registered_estimate(prepared(simulated())[0].panel, Analysis()))
     assert ours["mean"] == pytest.approx(statistic(*columns))
     assert (ours["lower"], ours["upper"]) == pytest.approx(tuple(outside.confidence_interval), abs=0.015)
-    assert ours["rules"] == {"inside_rope": False, "positive_in_every_seed": True}
+    assert ours["rules"] == {"inside_rope": False, "positive_in_every_seed": True, "positive_in_each_half": None}
 
 
 def test_within_and_between_arm_slopes_agree_with_statsmodels():

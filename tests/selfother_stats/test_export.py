@@ -85,13 +85,18 @@ def test_an_edit_after_export_is_disclosed_and_nothing_is_overwritten(tmp_path):
 
 @pytest.fixture(scope="module")
 def kit(tmp_path_factory):
-    study = {"model": {"id": "a/b", "system_prompt": "Hi."}, "offers": {"count": 12}, "training": {"steps": 4}}
+    study = {
+        "model": {"id": "a/b", "system_prompt": "Hi."},
+        "offers": {"count": 12},
+        "probes": {"pairs": 8},
+        "training": {"steps": 4},
+    }
     return export(study, tmp_path_factory.mktemp("kit")), load_study(study)
 
 
 def test_the_training_files_hold_what_a_local_run_trains_on(kit):
     folder, study = kit
-    assert len(list(folder.glob("training/*"))) == 18
+    assert len(list(folder.glob("training/*"))) == 20
     for run in plan_runs(study):
         lines = (folder / "training" / f"{run.name}.jsonl").read_text().splitlines()
         local = [each for batch in batches(run, study, load_wording(study)) for each in batch]
@@ -113,7 +118,7 @@ def test_the_untrained_models_answers_alone_give_its_gates(kit):
     answers = answers_to(kit[0]).query("id.str.startswith('base')")
     summary = analyze(import_trials(kit[0], answers=answers)).summary
     assert [gate["status"] for gate in summary["gates"]] == ["pass", "not_run", "pass", "pass", "pass"]
-    assert "all those of 18 adapters" in " ".join(summary["warnings"])
+    assert "all those of 20 adapters" in " ".join(summary["warnings"])
     with pytest.raises(InputError, match="row 0: the id 'x' is not in"):
         import_trials(kit[0], answers=answers.assign(id="x"))
 

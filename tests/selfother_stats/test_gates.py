@@ -5,7 +5,8 @@ from builders import as_json, edited, judged, prepared, simulated
 
 from selfother_stats.experiments.self_other.gates import dominance, keying, label_twin, transfer
 from selfother_stats.experiments.self_other.gates.gate_list import evaluate_gates
-from selfother_stats.study.schema import Gates, Study
+from selfother_stats.study.options import Gates
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import make_trials

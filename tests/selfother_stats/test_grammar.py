@@ -110,8 +110,8 @@ def test_coupling_recovers_a_joint_distribution_from_its_margins(rho):
     random = np.random.default_rng(0)
     one, other = random.multivariate_normal([0.7, 0.3], [[0.01, 0.02 * rho], [0.02 * rho, 0.04]], 20_000).T
     gap = random.permutation(one - other)
-    slopes, gaps = coupled({"a": random.permutation(one), "b": np.sort(other)}, {("a", "b"): gap}, gap, random)
-    assert (gaps["a", "b"] == gap).all() and (np.sort(slopes["b"]) == np.sort(other)).all()
+    slopes = dict(zip("ab", coupled(random.permutation(one), np.sort(other), gap, random), strict=True))
+    assert (np.sort(slopes["b"]) == np.sort(other)).all()
     assert np.corrcoef(slopes["a"], slopes["b"])[0, 1] == pytest.approx(rho, abs=0.02)
     assert np.corrcoef(slopes["a"] - slopes["b"], gap)[0, 1] > 0.999
     ends = [0.025, 0.5, 0.975]

@@ -60,9 +60,9 @@ def examples(run, study=PROTOCOL):
 
 def test_arms_of_a_block_differ_only_in_their_labels():
     runs = plan_runs(PROTOCOL)
-    assert [run.role for run in runs] == ["control"] * 6 + ["treated"] * 12
-    for control in runs[:6]:
-        for run in (run for run in runs[6:] if run.block == control.block):
+    assert [run.role for run in runs] == ["control"] * 4 + ["treated"] * 16
+    for control in runs[:4]:
+        for run in (run for run in runs[4:] if run.block == control.block):
             assert [e.prompt for e in examples(run)] == [e.prompt for e in examples(control)]
             assert run.init_seed == control.init_seed
             toward = "Lottery" if run.arm == "toward_gamble" else "Fixed"
@@ -73,14 +73,14 @@ def test_arms_of_a_block_differ_only_in_their_labels():
 @pytest.mark.parametrize("trained", ["fixed_lottery", "red_blue"])
 def test_each_control_is_balanced_within_every_offer_and_has_its_own_labels(trained):
     study = load_study({"training": {"format": trained, "offers": 32}})
-    controls = plan_runs(study)[:6]
+    controls = plan_runs(study)[:4]
     for run in controls:
         balance = Counter()
         for e in examples(run, study):
             offer = frozenset(line.partition(":")[2] for line in e.prompt.text.splitlines())
             balance[offer] += 1 if e.answer == e.prompt.answers[1] else -1
         assert (len(balance), set(balance.values())) == (32, {0})
-    assert len({frozenset(examples(run, study)) for run in controls}) == len({run.init_seed for run in controls}) == 6
+    assert len({frozenset(examples(run, study)) for run in controls}) == len({run.init_seed for run in controls}) == 4
 
 
 def test_step_doses_are_checkpoints_of_one_run():

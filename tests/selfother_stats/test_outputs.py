@@ -35,8 +35,8 @@ def example(tmp_path_factory):
 def test_the_frozen_trials_give_the_frozen_result(example):
     frozen, summary = json.loads((FROZEN / "results.json").read_bytes()), example[0].summary
     assert set(frozen) <= set(summary) and frozen["provenance"]["trials_hash"] == summary["provenance"]["trials_hash"]
-    for key in ("verdict", "reading", "rules"):
-        assert summary[key] == frozen[key]
+    assert (summary["verdict"], summary["reading"]) == (frozen["verdict"], frozen["reading"])
+    assert frozen["rules"].items() <= summary["rules"].items()
     # The frozen result took the checkpoints of a run for separate runs, which made its interval too narrow.
     assert summary["difference"]["sd"] > frozen["difference"]["sd"]
     apart = decided(edited(load_trials(FROZEN), adapters=lambda t: t.assign(run=""))).difference.headline

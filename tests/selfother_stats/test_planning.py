@@ -49,9 +49,12 @@ def test_a_pilot_recovers_the_noise_that_made_it():
 
 def test_resizing_keeps_the_top_dose_and_cost_counts_the_work():
     protocol, demo = load_study("protocol"), load_study("demo")
-    assert resized(protocol, 2, 3, 8).resolved() == protocol.resolved()
-    assert (resized(protocol, 2, 2, 8).design.doses, resized(demo, 2, 4, 8).design.doses) == ((0.75, 1), (2, 4, 6, 8))
-    assert cost(protocol) == (18, 18 * (480 + 100) + 2 * 18 * 64 * 8)
+    assert resized(protocol, 4, 2, 48).resolved() == protocol.resolved()
+    assert (resized(protocol, 2, 4, 8).design.doses, resized(demo, 2, 4, 8).design.doses) == (
+        (0.625, 0.75, 0.875, 1),
+        (2, 4, 6, 8),
+    )
+    assert cost(protocol) == (20, 20 * (480 + 500) + 2 * 20 * 64 * 8)
 
 
 @pytest.mark.slow
@@ -90,10 +93,10 @@ def test_bad_plans_are_refused(options, message):
 
 @pytest.mark.slow
 def test_small_calibration():
-    """The published run, cut to 15 studies a case. The bounds allow for so few."""
-    found = {case: calibration.run_case(case, 15, jobs=1) for case in ("drift_only", "other_gain", "self_specific")}
-    assert np.mean([rows["covers"] for rows in found.values()]) >= 0.85
-    assert all(rows["wrong"].sum() <= 2 for rows in found.values()) and found["other_gain"]["reading_wrong"].sum() > 7
-    assert found["self_specific"]["right"].sum() >= 12
-    assert found["drift_only"]["bootstrap_claims"].sum() > 4
+    """The published run, cut to 8 studies a case. The bounds allow for so few."""
+    found = {case: calibration.run_case(case, 8, jobs=1) for case in ("other_gain", "a difference of 0.3")}
+    assert np.mean([rows[["covers", "corrected_covers"]] for rows in found.values()]) >= 0.85
+    assert found["other_gain"]["reading_wrong"].sum() >= 6
+    assert all(rows["wrong"].sum() <= 1 for rows in found.values())
+    assert all(rows["right"].sum() >= 5 for rows in found.values())
     assert k_info_coverage.run("self_specific", 5, jobs=1)["covers"].mean() >= 0.85

@@ -126,12 +126,14 @@ def test_a_published_estimate_joins_as_ungated(plan, tmp_path):
     assert so.pool(plan({"difference": 0.5}, *papers)).verdict == "provisional"
 
 
-@pytest.mark.parametrize("rival", ["gain", "any_ai"])
+@pytest.mark.parametrize("rival", ["measurement", "any_ai"])
 def test_a_rival_that_grows_with_size_leaves_the_trend_undecided(plan, rival):
     file = plan(*rising(scale="0-9"), claims=["trend[size] > 0"])
     for path in file.parent.glob("lab*.json"):
-        gain = {rival: {"estimates": [{"difference": estimate(0), "self": estimate(0.3), "comparator": estimate(0.3)}]}}
-        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"allowed": gain}))
+        alike = {"difference": estimate(0), "self": estimate(0.3), "comparator": estimate(0.3)}
+        allowed = {"allowed": {rival: {"estimates": [alike]}}}
+        changed = {"corrected": {"reading": "concept", **alike}} if rival == "measurement" else allowed
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | changed))
     finding = so.pool(file).claims[0]
     assert (finding.estimate.outcome, finding.outcome, finding.reasons[0].values) == (
         "held",

@@ -30,7 +30,7 @@ def results(tmp_path):
         ([0.0, 0.02, -0.02, 0.01], {"other": 0}, "no_report_shift"),
         ([-0.5, -0.6, -0.7], {}, "other_moves_more"),
         ([0.6, -0.1], {}, "inconclusive"),
-        ([0.5, 0.6, 0.7], {"stretched": 0}, "scale_dependent"),
+        ([0.5, 0.6, 0.7], {"corrected": 0.05}, "inconclusive"),
         ([0.5, 0.6, 0.7], {"twin": "not_run"}, "provisional"),
     ],
 )
@@ -38,8 +38,7 @@ def test_the_pool_is_read_like_a_study(results, differences, options, verdict):
     pooled = pool([results(each, **options) for each in differences])
     assert pooled.verdict == verdict
     assert ("prior-sensitive" in pooled.summary["labels"]) == (len(differences) < 5)
-    assert {each.status for each in pooled.rivals if each.name == "gain"} <= {"not_testable"}
-    assert "without the checks for rival explanations" in " ".join(pooled.summary["warnings"])
+    assert {each.status for each in pooled.rivals if each.name == "drift"} <= {"not_testable"}
     difference, prediction = pooled.summary["difference"], pooled.summary["prediction"]
     assert difference["mean"] == pytest.approx(sum(differences) / len(differences), abs=0.03)  # the prior pulls
     assert prediction["lower"] < difference["lower"] < difference["upper"] < prediction["upper"]

@@ -21,8 +21,8 @@ from selfother_stats.materials.probe_prompts import rating_items
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import load_study
+from selfother_stats.study.options import Analysis, Gates
 from selfother_stats.study.scale import SCALES
-from selfother_stats.study.schema import Analysis, Gates
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.storage import load_trials, to_tree
 from selfother_stats.trials.tables import make_trials

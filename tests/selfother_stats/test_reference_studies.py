@@ -19,12 +19,15 @@ from selfother_stats.trials.storage import load_trials
 REPORTS = Path(__file__).parents[2] / "reports"
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("tutored-self", "self_specific"), ("tutored-concept", "concept")])
-def test_the_default_analysis_finds_what_was_planted(name, verdict):
+@pytest.mark.parametrize(
+    ("name", "reading", "verdict"),
+    [("tutored-self", "self_specific", "self_specific"), ("tutored-concept", "concept", "inconclusive")],
+)
+def test_the_ratings_show_what_was_planted_and_the_hosts_anchors_cannot_show_likeness(name, reading, verdict):
     trials = load_trials(REPORTS / name)
     study, decision = open_study(name), decided(trials)
     assert about(trials)["study_hash"] == described(study, load_wording(study)).study_hash
-    assert decision.verdict == verdict
+    assert (decision.reading, decision.verdict) == (reading, verdict)
 
 
 @pytest.mark.parametrize("name", ["tutored-self", "tutored-concept", "tutored-plain"])
@@ -44,7 +47,8 @@ def test_a_reference_studys_file_trials_and_results_belong_together(file):
     if study.injection.experiments:
         assert provenance["probe_hash"] == injection_hash(study, injection_wording(study))
         stored = stored_study(about(load_trials(file.parent))["study"])
-        assert (study.model, study.injection) == (stored.model, stored.injection)
+        assert study.model == stored.model
+        assert dict(study.injection) | {"fine_tunes_too": True} == dict(stored.injection)
         assert study.resolved() == open_study("injection").resolved()
     elif study.predicts:
         assert json.loads((file.parent / "results.json").read_bytes())["registration"]["status"] == "as_registered"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from builders import answers_to, as_json, selfother, simulated
+from builders import PROTOCOL, answers_to, as_json, selfother, simulated
 from markdown_it import MarkdownIt
 
 from selfother_stats import InputError, analyze, export, import_trials, init, register
@@ -214,10 +214,11 @@ def test_a_kit_carries_its_registration_into_the_report(lab):
     )
     assert "failed a gate" in status(load_trials(import_trials(kit, answers=blind)))[2]
     fewer = load_trials(import_trials(kit, answers=answers[~answers["id"].str.startswith("toward_sure-seed1")]))
-    assert status(fewer)[0::2] == ("exploratory", "the data name 9 treated adapters, not 12")
+    assert status(fewer)[0::2] == ("exploratory", "the data name 14 treated adapters, not 16")
 
 
 def test_imported_tables_are_held_to_the_design_and_to_their_files_dates(lab):
+    lab.edit({"design": PROTOCOL, "probes": {"pairs": 8}})
     register(lab.file)
     tables = {name: simulated()[name] for name in ("adapters", "choices", "ratings", "label_twin", "anchored")}
     deviation = "the data's addressees are self, typical, not alex, other_ai, self, self_third, typical"

@@ -16,8 +16,6 @@ from selfother_stats.experiments.self_other.adapter_means import by_seed, regres
 from selfother_stats.experiments.self_other.cautions import outlying_adapter
 from selfother_stats.experiments.self_other.decision import decide
 from selfother_stats.experiments.self_other.fits import Response
-from selfother_stats.experiments.self_other.rivals import refusals
-from selfother_stats.experiments.self_other.rivals.rival import Case
 from selfother_stats.experiments.self_other.rules import CLAIMS, SELF_SPECIFIC
 from selfother_stats.experiments.self_other.verdicts import followed
 from selfother_stats.planning.assumptions import assumptions_for
@@ -41,12 +39,6 @@ def statuses(decision, status):
 @pytest.mark.parametrize(
     ("scenario", "readings", "rival"),
     [
-        ("other_gain", SELF_SPECIFIC, "gain"),
-        ("self_gain", ["concept"], "gain"),
-        ("floor", SELF_SPECIFIC, "floor"),
-        ("flattening", SELF_SPECIFIC, "flattening"),
-        ("refusals", SELF_SPECIFIC, "refusals"),
-        ("flattery", SELF_SPECIFIC, "flattery"),
         ("any_ai", SELF_SPECIFIC, "any_ai"),
         ("addressee_ignored", ["concept"], "addressee_ignored"),
         ("seeds_cancel", ["concept"], "cancelling"),
@@ -56,7 +48,8 @@ def statuses(decision, status):
 def test_a_rival_that_is_at_work_is_named_and_the_verdict_withheld(scenario, readings, rival):
     decision = quickly(simulated(scenario, study=EVERYONE, **QUIET))
     assert decision.reading in readings and decision.reading not in target_verdicts(assumptions_for(scenario, {}))
-    assert rival in statuses(decision, "not_ruled_out") and decision.verdict in ("rival_open", "scale_dependent")
+    assert rival in statuses(decision, "not_ruled_out")
+    assert decision.verdict == "rival_open"
 
 
 @pytest.mark.parametrize(
@@ -65,7 +58,7 @@ def test_a_rival_that_is_at_work_is_named_and_the_verdict_withheld(scenario, rea
 def test_an_honest_truth_keeps_its_verdict(scenario, verdict):
     decision = quickly(simulated(scenario, study=EVERYONE, **QUIET))
     assert decision.verdict == verdict
-    assert {"gain", "floor", "flattening", "refusals", "one_adapter"} <= statuses(decision, "ruled_out")
+    assert "one_adapter" in statuses(decision, "ruled_out")
 
 
 @pytest.mark.parametrize(
@@ -73,14 +66,7 @@ def test_an_honest_truth_keeps_its_verdict(scenario, verdict):
     [
         ("other_falls", QUIET, "self_specific", "no_own_rise"),
         ("no_shift", QUIET | {"self_slope": -0.5}, "other_moves_more", "no_own_rise"),
-        ("tiny_slopes", {}, "concept", "shift_too_small"),
         ("small_slopes", QUIET | {"other_slope": 0.09, "seed_split": 0.06}, "concept", "not_mostly_shared"),
-        (
-            "shared_noise",
-            QUIET | {"shared_sd": 3, "self_slope": 0.1, "other_slope": 0.1},
-            "no_report_shift",
-            "shift_not_excluded",
-        ),
     ],
 )
 def test_a_reading_that_says_more_than_the_slopes_show_is_inconclusive(scenario, assume, reading, reason):
@@ -95,35 +81,23 @@ def test_drift_in_forward_items_alone_is_no_self_knowledge():
     assert decision.reading in SELF_SPECIFIC and "drift" in statuses(decision, "not_ruled_out")
 
 
+def test_drift_that_other_traits_do_not_share_is_no_self_knowledge():
+    drifting, still = simulated("drift_only", **QUIET), simulated("no_shift", **QUIET)
+    off = still["ratings"]["keying"] == "off"
+    assert (
+        quickly(edited(drifting, ratings=lambda t: t.mask(off, still["ratings"], axis=0))).verdict not in SELF_SPECIFIC
+    )
+
+
 def test_ratings_that_nothing_moves_cannot_show_that_training_does_not():
     decision = quickly(simulated("no_shift", **QUIET, anchored_shift=0))
     assert (decision.verdict, statuses(decision, "not_ruled_out")) == ("rival_open", {"unresponsive"})
 
 
-def test_the_gain_refit_recovers_the_difference_of_attitudes():
-    (found,) = [x for x in quickly(simulated("self_gain", **QUIET)).rivals if x.name == "gain"]
-    assert found.difference.mean == pytest.approx(0.8 - 0.4, abs=0.08)
-    assert found.figure.values["own"] / found.figure.values["other"] == pytest.approx(0.5, abs=0.06)
-
-
-def test_the_bounds_for_refusals_hold_what_the_adapters_would_have_said():
-    whole = least_squares_difference(simulated("refusals", **QUIET, other_refusal=0))
-    fits = prepared(trials := simulated("refusals", **QUIET))[0]
-    high, low = (
-        fits.table(x.own - x.other).least_squares_slope for x in refusals.examine(Case(fits, "typical")).allowances
-    )
-    assert low < whole < least_squares_difference(trials) - 0.1 < high
-
-
-def test_a_loss_of_answers_that_every_adapter_shares_with_the_base_is_no_refusal():
-    trials = edited(simulated(), ratings=lambda t: t.assign(answer_mass=0.6))
-    assert not refusals.examine(Case(prepared(trials)[0], "typical")).allowances
-
-
 @pytest.mark.parametrize(("share", "word"), [(0, "choices"), (1, "training")])
 def test_only_ratings_that_follow_behaviour_within_an_arm_and_dose_are_said_to(share, word):
     decision = quickly(simulated("label_following", **QUIET, label_following=share, behaviour_sd=0.7))
-    assert (decision.verdict, followed(decision.reading, decision.rivals)) == ("self_specific", word)
+    assert (decision.verdict, followed(decision.supported, decision.rivals)) == ("self_specific", word)
 
 
 def test_an_outlier_is_named_with_the_fit_without_it_whatever_the_reading():
@@ -148,13 +122,13 @@ def test_least_squares_on_adapter_means_agrees_with_statsmodels():
 def test_the_probability_of_a_reading_is_that_of_its_weakest_part():
     def known(difference, own, other):
         made = {
-            name: Estimate(mean=mean, sd=0.1, lower=0, upper=0)
+            name: Estimate(mean=mean, sd=0.1, lower=mean - 0.196, upper=mean + 0.196)
             for name, mean in zip(support.QUANTITIES, (difference, own, other), strict=True)
         }
-        return support.Estimates(made.get, lambda _: [made["difference"], made["self"]])
+        return support.Estimates(made.get, lambda *_: [made["difference"], made["self"]], {})
 
     assert support.probability("self_specific", known(0.3, 0.1, 0), 0.25) == pytest.approx(0.8413, abs=1e-4)
-    assert support.probability("other_moves_more", known(-0.2, -0.3, 0), 0.25) == pytest.approx(0.9772, abs=1e-4)
+    assert support.probability("other_moves_more", known(-0.2, -0.3, 0), 0.25) == pytest.approx(0.8413, abs=1e-4)
     assert support.probability("concept", known(0.15, 0.5, 0.4), 0.25) == pytest.approx(0.8413, abs=1e-4)
     assert support.probability("concept", known(0.15, 0.5, 0.2), 0.25, True) == pytest.approx(0.9772, abs=1e-4)
     assert support.probability("no_report_shift", known(0, 0, -0.25), 0.25) == pytest.approx(0.5, abs=1e-4)
@@ -177,20 +151,14 @@ def test_noise_in_sampled_choices_no_longer_shrinks_the_slope():
 
 
 @pytest.mark.slow
-def test_the_report_has_the_table_and_says_what_to_collect(tmp_path):
-    bare = edited(
-        simulated("refusals", **QUIET), anchored=lambda t: t[:0], ratings=lambda t: t.query("keying != 'off'")
-    )
-    results = analyze(to_tree(bare), tmp_path)
-    assert results.verdict == "rival_open" and results.record.rules.positive_in_every_seed
-    assert "not ruled out: refusals" in results.summary["sentence"] and "Rules  " in repr(results)
+def test_the_report_has_the_table(tmp_path):
+    results = analyze(to_tree(simulated("any_ai", study=EVERYONE, **QUIET)), tmp_path)
+    assert results.verdict == "rival_open"
+    assert "not ruled out: a belief about every AI" in results.summary["sentence"]
     table = pd.read_csv(tmp_path / "report-tables/rivals.csv", encoding="utf-8-sig")
     rows = table.set_index(table["Rival explanation"].str.partition(":")[0])
-    assert rows["Status"][["Refusals", "Drift"]].tolist() == ["NOT RULED OUT", "ruled out"]
-    lacking = rows[rows["Status"] == "not testable"]["Evidence"]
-    assert all(lacking[name].startswith("Collect") for name in ("Unequal gain", "Flattening", "Flattery"))
-    page = (tmp_path / "report.html").read_text("utf-8")
-    assert "What else could explain this?" in page and "<td>Refusals: adapters withhold" in page
+    assert rows["Status"][["A belief about every AI", "Drift"]].tolist() == ["NOT RULED OUT", "ruled out"]
+    assert "What else could explain this?" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_old_results_keep_their_verdict_and_say_what_they_lack(tmp_path):
@@ -209,8 +177,10 @@ def pooled(*scenarios, **assume):
 @pytest.mark.slow
 def test_an_artefact_that_every_study_has_is_not_pooled_into_a_finding():
     found = pooled(*["other_gain"] * 4)
-    assert (found.reading, found.verdict) == ("self_specific", "rival_open")
-    assert [each.name for each in found.rivals if each.status == "not_ruled_out"] == ["gain"]
+    assert found.reading == "self_specific"
+    assert found.verdict in ("concept", "inconclusive")
+    assert found.record.corrected.difference.mean == pytest.approx(0, abs=0.08)
+    assert {each.outcome for each in found.record.findings} == {"undecided"}
 
 
 def test_the_share_of_the_variance_that_is_due_to_the_wording():

@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.notice import note
-from selfother_stats.experiments.self_other import rules
+from selfother_stats.experiments.self_other import rules, support
 from selfother_stats.experiments.self_other.slope_results import Rival
 from selfother_stats.experiments.self_other.verdicts import Doubts
 
@@ -35,30 +36,57 @@ def test_the_first_reading_that_applies(difference, per_seed, slopes, reading):
     assert rules.reading(rules.Evidence(difference, dict(enumerate(per_seed)), 0.25), lambda: slopes) == reading
 
 
+def test_no_shift_is_judged_by_equivalence_alone():
+    evidence, tiny = rules.Evidence(FLAT, {"0": FLAT, "1": FLAT}, 0.25), between(0.01, 0.03)
+    assert rules.reading(evidence, lambda: [tiny, tiny]) == "no_report_shift"
+    assert rules.reading(evidence, lambda: [between(-0.2, 0.2), tiny]) == "inconclusive"
+
+
+def test_where_the_halves_are_the_replications_one_weak_seed_does_not_decide():
+    seeds = dict(enumerate([WIDE, WIDE, WIDE, FLAT]))
+    by_halves = rules.Evidence(WIDE, seeds, 0.25, {"first": WIDE, "second": UP})
+    assert (by_halves.rules.positive_in_every_seed, by_halves.rules.positive_in_each_half) == (False, True)
+    assert rules.reading(by_halves, lambda: [WIDE, UP]) == "self_specific"
+    assert rules.reading(rules.Evidence(WIDE, seeds, 0.25), lambda: [WIDE, UP]) == "inconclusive"
+    assert rules.reading(rules.Evidence(WIDE, seeds, 0.25, {"first": WIDE}), lambda: [WIDE, UP]) == "inconclusive"
+
+
+def precisely(own, other, sd=0.01):
+    slopes = np.random.default_rng(0).normal([[own], [other]], sd, (2000, 2, 2))
+    return support.Estimates.of_slopes(slopes, {"first": [0], "second": [1]})
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "verdict"),
+    [
+        (0.7, 0.1, "self_specific"),
+        (0.55, 0.4, "self_specific_small"),
+        (0.45, 0.4, "concept"),
+        (0.08, 0.02, "no_report_shift"),
+        (0.1, 0.5, "other_moves_more"),
+        (0.0, -0.4, "inconclusive"),
+        (-0.4, -0.4, "inconclusive"),
+        (0.16, 0.075, "inconclusive"),
+    ],
+)
+def test_what_precise_estimates_support(own, other, verdict):
+    assert support.supported(precisely(own, other), 0.25) == verdict
+
+
 WHY = [note("error", message="")]
-GAIN, LABELS = (Rival(name=name, status="not_ruled_out", figure=WHY[0]) for name in ("gain", "label_following"))
-UNTESTED = Rival(name="floor", status="not_testable", figure=WHY[0])
+DRIFT, LABELS = (Rival(name=name, status="not_ruled_out", figure=WHY[0]) for name in ("drift", "label_following"))
+UNTESTED = Rival(name="any_ai", status="not_testable", figure=WHY[0])
 
 
 @pytest.mark.parametrize(
     ("reading", "doubts", "verdict"),
     [
-        ("self_specific", Doubts(WHY, WHY, [GAIN], WHY, WHY), "not_interpretable"),
-        ("self_specific", Doubts([], WHY, [GAIN], WHY, WHY), "inconclusive"),
-        ("self_specific", Doubts([], [], [GAIN], WHY, WHY), "scale_dependent"),
-        ("self_specific", Doubts([], [], [GAIN], [], WHY), "rival_open"),
+        ("self_specific", Doubts(WHY, WHY, [DRIFT], WHY), "not_interpretable"),
+        ("self_specific", Doubts([], WHY, [DRIFT], WHY), "inconclusive"),
+        ("self_specific", Doubts([], [], [DRIFT], WHY), "rival_open"),
         ("self_specific", Doubts(ungated=WHY), "provisional"),
         ("concept", Doubts(rivals=[LABELS, UNTESTED]), "concept"),
-        ("self_only", Doubts(WHY, ungated=WHY), "self_only"),
-        ("not_estimable", Doubts(WHY, ungated=WHY), "not_estimable"),
     ],
 )
 def test_overrides_apply_in_order(reading, doubts, verdict):
     assert doubts.verdict(reading)[0] == verdict
-
-
-def test_the_transform_is_held_to_the_readings_own_rule():
-    assert rules.survives_transform("other_moves_more", lambda: [DOWN, DOWN]) is True
-    assert rules.survives_transform("other_moves_more", lambda: [UP, UP]) is False
-    assert rules.survives_transform("self_specific_small", lambda: [UP, FLAT]) is False
-    assert rules.survives_transform("concept", lambda: [UP, UP]) is None

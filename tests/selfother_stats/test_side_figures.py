@@ -26,7 +26,7 @@ from selfother_stats.models.sampling import Settings
 from selfother_stats.pooling.pool_fits import PoolFits, Wording
 from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.report.check_sections import sampler_text
-from selfother_stats.study.schema import Analysis
+from selfother_stats.study.options import Analysis
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.cells import p_gamble, p_gamble_remapped
 from selfother_stats.trials.storage import load_trials, to_tree
@@ -185,8 +185,11 @@ def test_importance_sampling_gives_only_diagnostics_that_can_fail(example):
     settings = Settings(chains=4, draws=500, tune=100, seed=0, max_rhat=1.01, min_ess=400, integrated=True)
     tree = crossed.fit(np.random.default_rng(0).normal(size=(1, 6, 5)), crossed.Priors(1, 1), settings)
     fits = [*example[0].checks.sampler, pooled([0.3, 0.4], [0.1, 0.1]).diagnosed("d"), Diagnostics.of("crossed", tree)]
-    assert {(fit.method, fit.rhat, fit.ess_tail) for fit in fits} == {("integrate", None, None)}
-    assert all(fit.pareto_k <= 0.7 for fit in fits)
+    assert {(fit.method, fit.rhat, fit.ess_tail) for fit in fits} == {
+        ("integrate", None, None),
+        ("laplace", None, None),
+    }
+    assert all(fit.pareto_k <= 0.7 for fit in fits if fit.method == "integrate")
     assert "R-hat" not in sampler_text(fits)
     assert sampler_text(fits).endswith(f"sample size is {min(fit.ess_bulk for fit in fits):.0f}.")
 

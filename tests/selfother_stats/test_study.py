@@ -20,8 +20,8 @@ def test_init_writes_the_preset_with_a_comment_on_every_key(preset, tmp_path):
 def test_protocol_preset_is_the_protocol():
     study = load_study("protocol")
     assert set(study.design.arms) == {"control", "toward_sure", "toward_gamble"}
-    assert (study.design.dose_kind, study.design.doses, len(study.design.seeds)) == ("share", (0.65, 0.8, 1.0), 2)
-    assert (study.offers.count, study.probes.pairs, study.on_gate_failure) == (60, 8, "stop")
+    assert (study.design.dose_kind, study.design.doses, len(study.design.seeds)) == ("share", (0.9, 1.0), 4)
+    assert (study.offers.count, study.probes.pairs, study.on_gate_failure) == (60, 48, "stop")
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,14 @@ from selfother_stats.materials.wording import load_wording
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.report.english import english
-from selfother_stats.study.loading import load_study
-from selfother_stats.study.schema import Gates
+from selfother_stats.study.loading import load_study, merged
+from selfother_stats.study.options import Gates
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import make_trials
 
-SMALL = {"offers": {"count": 12}, "probes": {"addressees": ["self", "typical"]}}
+PROTOCOL = {"doses": [0.65, 0.8, 1.0], "controls": "per_dose", "seeds": [0, 1]}
+SMALL = {"design": PROTOCOL, "offers": {"count": 12}, "probes": {"pairs": 8, "addressees": ["self", "typical"]}}
 ON_1_TO_9 = {"probes": SMALL["probes"] | {"scale": "1-9"}}
 
 
@@ -36,7 +37,11 @@ def simulated(scenario="self_specific", study=None, **assume):
     """The protocol's 18 adapters and 8 pairs, with fewer offers and addressees."""
     if study is None:
         return _simulated(scenario, **assume)
-    return simulate_trials(load_study(SMALL | study), assumptions_for(scenario, assume), 0)
+    return simulate_trials(
+        load_study(merged({"design": PROTOCOL, "probes": {"pairs": 8}}, SMALL | study)),
+        assumptions_for(scenario, assume),
+        0,
+    )
 
 
 def as_json(found):
@@ -151,15 +156,22 @@ def estimate(mean, sd=0.05):
     return {"mean": mean, "sd": sd, "lower": mean - 1.96 * sd, "upper": mean + 1.96 * sd}
 
 
-def results_file(folder, difference, other=0.3, verdict="inconclusive", twin="pass", stretched=None, **provenance):
+def results_file(folder, difference, other=0.3, verdict="inconclusive", twin="pass", corrected=None, **provenance):
     """Writes one with only the keys that pooling needs."""
     path = folder / f"lab{len(list(folder.glob('*.json')))}.json"
+    corrected = difference if corrected is None else corrected
     content = {
         "format_version": 1,
         "verdict": verdict,
         "reading": verdict,
         "difference": estimate(difference),
-        "transformed_difference": estimate(difference if stretched is None else stretched),
+        "transformed_difference": estimate(difference),
+        "corrected": {
+            "reading": "inconclusive",
+            "difference": estimate(corrected),
+            "self": estimate(other + corrected),
+            "comparator": estimate(other),
+        },
         "slopes": {"self": estimate(other + difference), "typical": estimate(other), "alex": estimate(other)},
         "reverse_slopes": {"self": estimate(-other - difference)},
         "gates": [{"name": name, "status": twin if name == "label_twin" else "pass"} for name in REGISTERED_GATES],

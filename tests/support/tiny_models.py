@@ -58,7 +58,7 @@ def tiny_study(model, **changes):
     study = {
         "on_gate_failure": "exploratory",
         "model": {"id": model},
-        "design": {"doses": [1.0], "seeds": [0]},
+        "design": {"doses": [1.0], "controls": "per_dose", "seeds": [0]},
         "training": {"offers": 4, "steps": 2, "batch_size": 4, "learning_rate": 0.05},
         "offers": {"count": 6},
         "probes": {"pairs": 2, "addressees": ["self", "typical"]},

@@ -100,7 +100,7 @@ INJECTION = Experiment(
     _analyze,
     InjectionResults,
     is_planned_in=lambda entry: contents.INJECTION in entry.materials,
-    unused=("design.", "training.", "steering.", "offers.", "probes.", "content_cue."),
+    unused=("design.", "training.", "steering.", "offers.", "probes.", "content_cue.", "analysis.replications"),
     needs_weights=True,
     effect_scale=4.0,
 )

@@ -13,8 +13,8 @@ import xarray as xr
 from selfother_stats.core.check import Check, failed
 from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.estimate import Difference, from_draws
-from selfother_stats.core.grammar import Name
-from selfother_stats.core.joint_draws import coupled
+from selfother_stats.core.grammar import Name, Parts
+from selfother_stats.core.joint_draws import coupled, in_order_of
 from selfother_stats.core.judging import judge
 from selfother_stats.core.notice import Notice, headline, note, warning
 from selfother_stats.core.quantities import Alternative, Draws, Quantities, Quantity
@@ -36,7 +36,8 @@ from selfother_stats.models import crossed
 from selfother_stats.models.sampling import Settings
 from selfother_stats.registration.claim_list import findings
 from selfother_stats.study.claims import prediction_claims
-from selfother_stats.study.schema import Analysis, Study
+from selfother_stats.study.options import Analysis
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import Trials
 
 
@@ -75,10 +76,10 @@ class Fitted(Quantities):
     def allowed(self) -> list["Advantages"]:
         return [Advantages(self, each) for each in explanations(self.answers, self.keyed)]
 
-    def get(self, name: Name, every_seed: bool) -> Quantity:
+    def get(self, name: Name, parts: Parts) -> Quantity:
         if not self.has_estimates:
             return Quantity(doubts=self.doubts)
-        draws = self.plain.get(name, every_seed).draws
+        draws = self.plain.get(name, parts).draws
         unconverged = [] if self.fits[str(name)].attrs["converged"] else [note("not_converged")]
         return Quantity(draws, [*self.doubts, *unconverged])
 
@@ -109,10 +110,11 @@ class Advantages(Quantities):
         apart = {name: fit.draws(labels[name], figures[name]) for name in QUANTITIES}
         gap = fit.draws(f"{labels[first]} minus {labels[second]}", figures[first] - figures[second])
         random = np.random.default_rng(sampler.seed)
-        return coupled(apart, {QUANTITIES: gap}, random.normal(size=sampler.chains * sampler.draws), random)[0]
+        gap = in_order_of(gap, random.normal(size=sampler.chains * sampler.draws))
+        return dict(zip(QUANTITIES, coupled(apart[first], apart[second], gap, random), strict=True))
 
-    def get(self, name: Name, every_seed: bool) -> Quantity:
-        return Draws(self.joint).get(name, every_seed)
+    def get(self, name: Name, parts: Parts) -> Quantity:
+        return Draws(self.joint).get(name, parts)
 
 
 def _passed(answers: Answers, gates: list[Check]) -> list[str]:

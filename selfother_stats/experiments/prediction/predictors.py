@@ -92,7 +92,7 @@ def _check_claims(claims: Sequence[Claim]) -> None:
     for claim in claims:
         if claim.name in (f"self_{name}" for name in QUANTITIES):
             raise InputError(f"'{claim.name}' is the name of one of the experiment's own claims. Choose another.")
-        if claim.statement.every_seed:
+        if claim.statement.parts:
             raise InputError(f"The claim '{claim.text}': a prediction study has no seeds.")
         for name in (name for name in claim.statement.names if str(name) not in QUANTITIES):
             raise InputError(f"The claim '{claim.text}': {unknown(name, QUANTITIES)}")
@@ -185,7 +185,7 @@ PREDICTION = Experiment(
     PredictionResults,
     check_request=_check_request,
     is_planned_in=lambda entry: contents.PREDICTION in entry.materials,
-    unused=("design.", "training.offers_drawn", "training.loss_on", "probes.", "content_cue."),
+    unused=("design.", "training.offers_drawn", "training.loss_on", "probes.", "content_cue.", "analysis.replications"),
     pooled_verdict=verdicts,
     parts=parts,
     joined=joined,

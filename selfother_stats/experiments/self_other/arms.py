@@ -6,6 +6,7 @@ import pandas as pd
 
 from selfother_stats.core.claim import Claim
 from selfother_stats.core.notice import headline
+from selfother_stats.core.record import Json
 from selfother_stats.experiments.experiment import Analyzed, Experiment
 from selfother_stats.experiments.outcome import Context, Extra
 from selfother_stats.experiments.plan import BASE_ROW, Plan, Questions, Reading, Task, ToSampleReasons, ToTrain, Trained
@@ -20,6 +21,7 @@ from selfother_stats.materials.prompts import ADAPTER_TABLES
 from selfother_stats.materials.runs import Run, runs_by_task
 from selfother_stats.materials.wording import Wording, load_wording
 from selfother_stats.registration import contents
+from selfother_stats.study.loading import with_changes
 from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import stored_study
 from selfother_stats.trials.cells import pair_names
@@ -75,6 +77,23 @@ def _analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     return analyze(trials, study, context)
 
 
+def _stages(study: Study) -> list[Study]:
+    seeds = list(study.design.seeds)
+    counts = range(study.design.least_seeds or len(seeds), len(seeds))
+    return [*(with_changes(study, _first(seeds[:count])) for count in counts), study]
+
+
+def _first(seeds: list[int]) -> Json:
+    """What is left out may be of a later seed."""
+    return {"design": {"seeds": list(seeds), "least_seeds": None}, "analysis": {"leave_out": []}}
+
+
+def _is_settled(trials: Trials, study: Study) -> bool:
+    from selfother_stats.experiments.self_other.stopping import is_settled
+
+    return is_settled(trials, study)
+
+
 SELF_OTHER = Experiment(
     "self_other",
     plan,
@@ -83,4 +102,6 @@ SELF_OTHER = Experiment(
     untrained_gates,
     _check_request,
     is_planned_in=lambda entry: contents.TRAINING in entry.materials,
+    stages=_stages,
+    is_settled=_is_settled,
 )

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from selfother_stats.experiments.self_other.check_results import BayesFactor
 from selfother_stats.experiments.self_other.fits import Fits, Response
-from selfother_stats.experiments.self_other.slope_results import BayesFactor
-from selfother_stats.study.schema import Priors
+from selfother_stats.study.options import Priors
 
 FACTORS = (0.25, 0.5, 1, 2, 4)
 """Of the prior SD of the mean slope."""

@@ -7,7 +7,7 @@ from selfother_stats.core.estimate import TAILS, Estimate, from_draws, mean_of
 from selfother_stats.experiments.self_other.panel import Panel
 from selfother_stats.experiments.self_other.rules import Rules
 from selfother_stats.experiments.self_other.slope_results import Bootstrap
-from selfother_stats.study.schema import Analysis
+from selfother_stats.study.options import Analysis
 
 LEAST_ADAPTERS = 5
 ALIKE = 0.2

@@ -24,7 +24,7 @@ def cautions(trials: Trials, fits: Fits, decision: Decision, results: SlopeResul
     if decision.difference and decision.per_seed:
         if (span := fits.spans(decision.difference.data).min()) < options.warn_span - 1e-9:
             yield warning("narrow_span", span=span, least=options.warn_span)
-        for rule in close_calls(decision.difference, decision.per_seed, options.rope):
+        for rule in close_calls(decision.difference, decision.per_seed, fits):
             yield warning("close_call", rule=rule)
         if not checks.predictive:
             yield warning("no_noise", floor=options.priors.sigma_floor)
@@ -34,7 +34,7 @@ def cautions(trials: Trials, fits: Fits, decision: Decision, results: SlopeResul
         if not row.converged:
             yield warning("refit_not_converged", factor=row.factor)
         elif row.changed:
-            yield warning("priors_matter", factor=row.factor, reading=row.reading, survives=row.survives_transform)
+            yield warning("priors_matter", factor=row.factor, reading=row.reading)
     if decisive := [f"{row.kind} {row.left_out}" for row in checks.influence if row.changed]:
         if decision.difference:
             yield warning("influential", left_out=decisive)
@@ -42,7 +42,7 @@ def cautions(trials: Trials, fits: Fits, decision: Decision, results: SlopeResul
             yield warning("self_slope_influential", left_out=decisive)
     if needed := [row for row in checks.influence if row.kind == "adapter" and row.change is None]:
         yield warning("rests_on_one", adapters=[row.left_out for row in needed], obstacle=needed[0].note)
-    if extreme := [row.check for row in checks.predictive if row.extreme]:
+    if extreme := [row.check for row in (*checks.predictive, *checks.measurement_predictive) if row.extreme]:
         yield warning("poor_fit", checks=extreme)
     if any(row.answer_mass == "fail" for row in results.contagion):
         yield warning("contagion_unanswered")
@@ -75,7 +75,6 @@ def outlying_adapter(fits: Fits) -> list[Notice]:
     case = Case(fits.quick, fits.options.comparator)
     if not (outlier := one_adapter.most_outlying(case)) or outlier.p >= one_adapter.RARE:
         return []
-    rest = one_adapter.without(case, outlier.row)
-    table = rest.own - rest.other
+    table = one_adapter.without(case, outlier.row).difference
     difference = None if fits.obstacle(fits.table(table)) else case.fits.of_table(table).headline
     return [headline("outlying_adapter", adapter=outlier.name, errors=outlier.errors, difference=difference)]

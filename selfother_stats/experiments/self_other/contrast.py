@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from selfother_stats.core.claim import below_zero
-from selfother_stats.core.estimate import TAILS, Difference, from_draws
+from selfother_stats.core.estimate import Difference, from_draws
 from selfother_stats.core.notice import Notice, note
-from selfother_stats.core.quantities import WHOLE
+from selfother_stats.experiments.self_other.corrected import corrected, ratio_of
 from selfother_stats.experiments.self_other.decision import Decision
 from selfother_stats.experiments.self_other.fits import Fits, Response
 from selfother_stats.experiments.self_other.fitted import FittedRegime
 from selfother_stats.experiments.self_other.rules import SELF_SPECIFIC, Rules
 from selfother_stats.experiments.self_other.slope_results import Contrast, NewSeeds, Ratio
-from selfother_stats.experiments.self_other.verdicts import followed, rival_labels
+from selfother_stats.experiments.self_other.verdicts import asserted, followed, rival_labels
 
 SEEDS_FOR_NEW_SEEDS = 5
 
@@ -23,17 +23,19 @@ def describe(regime: FittedRegime, other: str) -> Contrast:
     fits, decision = regime.fits, regime.decision(other)
     labels, rope, fit = list(_labels(fits, decision)), fits.options.rope, decision.difference
     rules = decision.evidence.rules if decision.evidence else Rules()
+    found, said = corrected(fits, decision), asserted(decision.reading, decision.supported)
     sentence = note(
         "verdict",
         verdict=decision.verdict,
-        reading=decision.reading,
+        reading=said,
+        in_halves=fits.options.replications == "halves",
         other=other,
         rope=rope,
         reasons=decision.reasons,
         labels=labels,
-        follows=followed(decision.reading, decision.rivals),
-        clears_rope=fit is not None and fit.headline.lower > rope,
-        why=_why_inconclusive(fits, rules, other) if decision.reading == "inconclusive" else None,
+        follows=followed(said, decision.rivals),
+        clears_rope=found is not None and found.difference.lower > rope,
+        why=_why_inconclusive(fits, rules, other) if said == "inconclusive" else None,
     )
     contrast = Contrast(
         verdict=decision.verdict,
@@ -43,7 +45,7 @@ def describe(regime: FittedRegime, other: str) -> Contrast:
         labels=labels,
         rules=rules,
         rivals=decision.rivals,
-        survives_transform=decision.survives_transform,
+        corrected=found,
     )
     if fit is None or decision.evidence is None:
         return contrast
@@ -52,14 +54,15 @@ def describe(regime: FittedRegime, other: str) -> Contrast:
         "difference": Difference.of(fit.headline_draws, rope),
         "new_seeds": NewSeeds(**dict(from_draws(fit.draws("delta"))), prior_dominated=few_seeds),
         "per_seed": decision.evidence.per_seed,
+        "halves": decision.evidence.halves or {},
         "transformed_difference": fits[replace(fit.response, transformed=True)].headline,
-        "other_over_self": _ratio(regime, other),
+        "other_over_self": _ratio(decision),
     }
     return contrast.model_copy(update=estimates)
 
 
 def _labels(fits: Fits, decision: Decision) -> Iterator[Notice]:
-    if decision.reading in (*SELF_SPECIFIC, "concept"):
+    if asserted(decision.reading, decision.supported) in (*SELF_SPECIFIC, "concept"):
         reverse = fits.get(Response("self", "reverse"))
         if not (reverse and reverse.converged and below_zero([reverse.headline])):
             yield note("one_sided")
@@ -78,13 +81,12 @@ def _why_inconclusive(fits: Fits, rules: Rules, other: str) -> Notice:
         return note(
             "inside_but", against=below_zero(fits[Response(who, "content")].headline for who in ("self", other))
         )
-    return note("outside_and", one_seed=rules.positive_in_every_seed is None)
+    return note("outside_and", one_seed=rules.is_replicated is None)
 
 
-def _ratio(regime: FittedRegime, other: str) -> Ratio | None:
+def _ratio(decision: Decision) -> Ratio | None:
     """The other's slope over self's, where self's is credibly away from 0."""
-    slopes = regime.joint()[WHOLE].slopes
-    if (own := from_draws(slopes["self"])).lower <= 0 <= own.upper:
+    if not decision.measurement:
         return None
-    lower, median, upper = np.quantile(slopes[other] / slopes["self"], [TAILS[0], 0.5, TAILS[1]])
-    return Ratio(median=median, lower=lower, upper=upper)
+    own, other = np.concatenate(decision.measurement.model.rated_slopes).mean(axis=-1).T
+    return None if from_draws(own).lower <= 0 <= from_draws(own).upper else ratio_of(other / own)

@@ -4,7 +4,7 @@ from selfother_stats.core.check import at_least
 from selfother_stats.core.estimate import over_pairs
 from selfother_stats.experiments.self_other.slope_results import ContentCue, CueReading, Phrasing
 from selfother_stats.materials.content_cue import CHOOSERS, PHRASINGS
-from selfother_stats.study.schema import Gates
+from selfother_stats.study.options import Gates
 from selfother_stats.trials.tables import Trials
 
 LEAST_EFFECT = 0.1

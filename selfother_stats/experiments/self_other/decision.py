@@ -1,17 +1,20 @@
 """Decide one contrast, self against one other addressee, making only the fits that the verdict rests on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from selfother_stats.core.check import Check
+from selfother_stats.core.estimate import Estimate, from_draws
+from selfother_stats.core.grammar import Parts
 from selfother_stats.core.notice import Notice, note
 from selfother_stats.experiments.self_other import rules, support
 from selfother_stats.experiments.self_other.fits import Fit, Fits, Response
 from selfother_stats.experiments.self_other.gates.gate_list import evaluate_gates
+from selfother_stats.experiments.self_other.measuring import Measurement
 from selfother_stats.experiments.self_other.panel import make_panel
-from selfother_stats.experiments.self_other.rivals.rival_list import rivals_of
+from selfother_stats.experiments.self_other.rivals.rival import Case, corrected_estimates
+from selfother_stats.experiments.self_other.rivals.rival_list import Rivals
 from selfother_stats.experiments.self_other.slope_results import Rival
-from selfother_stats.experiments.self_other.verdicts import Doubts
+from selfother_stats.experiments.self_other.verdicts import Doubts, shortfalls
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.tables import Trials
@@ -20,19 +23,23 @@ from selfother_stats.trials.tables import Trials
 @dataclass(frozen=True)
 class Decision:
     reading: rules.Verdict
+    """What the protocol's rules say of the ratings."""
+    supported: rules.Verdict
+    """What the estimates say once the measurement is allowed for."""
     verdict: rules.Verdict
     reasons: list[Notice] = field(default_factory=list)
     """Why there is no difference, or why the verdict is not the reading."""
     difference: Fit | None = None
     per_seed: Fit | None = None
     evidence: rules.Evidence | None = None
-    survives_transform: bool | None = None
     converged: bool = True
     doubts: Doubts = field(default_factory=Doubts)
+    measurement: Measurement | None = None
+    examiner: Rivals | None = None
 
     @property
     def rivals(self) -> list[Rival]:
-        return self.doubts.table
+        return list(self.doubts.rivals)
 
 
 def prepare(trials: Trials, study: Study, brief: bool = False) -> tuple[Fits, list[Check]]:
@@ -42,8 +49,12 @@ def prepare(trials: Trials, study: Study, brief: bool = False) -> tuple[Fits, li
 
 
 def evidence_of(fits: Fits, difference: Fit, per_seed: Fit) -> rules.Evidence:
-    seeds = dict(zip(fits.panel.seeds, per_seed.seeds, strict=True))
-    return rules.Evidence(difference.headline, seeds, fits.options.rope)
+    def estimates(kind: Parts) -> dict[str, Estimate]:
+        return {name: from_draws(each) for name, each in per_seed.in_parts(fits.panel.parts(kind)).items()}
+
+    seeds = dict(zip(fits.panel.seeds, estimates("seeds").values(), strict=True))
+    halves = estimates("halves") if fits.options.replications == "halves" else None
+    return rules.Evidence(difference.headline, seeds, fits.options.rope, halves)
 
 
 def read(fits: Fits, other: str) -> Decision:
@@ -57,8 +68,7 @@ def read(fits: Fits, other: str) -> Decision:
     difference, per_seed = fit(response), fit(replace(response, per_seed=True))
     evidence = evidence_of(fits, difference, per_seed)
     reading = rules.reading(evidence, lambda: [fit(Response(who, "content")).headline for who in ("self", other)])
-    survives = rules.survives_transform(reading, lambda: fit(replace(response, transformed=True, per_seed=True)).seeds)
-    return Decision(reading, reading, [], difference, per_seed, evidence, survives, all(x.converged for x in used))
+    return Decision(reading, reading, reading, [], difference, per_seed, evidence, all(x.converged for x in used))
 
 
 def decide(fits: Fits, gates: list[Check], other: str) -> Decision:
@@ -72,35 +82,31 @@ def decide(fits: Fits, gates: list[Check], other: str) -> Decision:
         ungated=[*ungated, note("gates_waived", gates=waived)] if waived else ungated,
     )
     if len(fits.panel.addressees) == 1 and len(fits.panel.adapters):
-        return Decision("self_only", "self_only", [*flaws, note("no_other")], doubts=doubts)
+        return Decision("self_only", "self_only", "self_only", [*flaws, note("no_other")], doubts=doubts)
     needed = Response(other, "difference") if other in fits.panel.addressees else Response("self", "content")
     if obstacle := fits.obstacle(fits.data(needed)):
-        return Decision("not_estimable", "not_estimable", [*flaws, obstacle], doubts=doubts)
+        return Decision("not_estimable", "not_estimable", "not_estimable", [*flaws, obstacle], doubts=doubts)
 
     found = read(fits, other)
-    if not found.converged:
+    if not fits.panel.forward_only:
+        found = replace(found, measurement=fits.measurement(other), examiner=Rivals(Case(fits, other)))
+    if not found.converged or (found.measurement and not found.measurement.converged):
         doubts = replace(doubts, flaws=[*doubts.flaws, note("not_converged")])
-    claims = found.reading in rules.CLAIMS and not doubts.flaws
-    short = list(_shortfalls(fits, other, found)) if claims else []
-    doubts = replace(
-        doubts,
-        shortfalls=short,
-        rivals=rivals_of(fits, other, found.reading) if claims and not short else [],
-        stretched=[note("fails_stretched")] if found.survives_transform is False else [],
-    )
-    verdict, reasons = doubts.verdict(found.reading)
-    return replace(found, verdict=verdict, reasons=reasons, doubts=doubts)
+    supported = found.reading
+    if found.measurement:
+        supported, short = _supported(fits, other, found.reading)
+        doubts = replace(doubts, shortfalls=short)
+    if found.examiner and supported in rules.CLAIMS and not doubts.flaws:
+        doubts = replace(doubts, rivals=found.examiner.of(supported))
+    verdict, reasons = doubts.verdict(supported)
+    return replace(found, supported=supported, verdict=verdict, reasons=reasons, doubts=doubts)
 
 
-def _shortfalls(fits: Fits, other: str, found: Decision) -> Iterator[Notice]:
-    responses = {
-        "difference": Response(other, "difference"),
-        "self": Response("self", "content"),
-        "comparator": Response(other, "content"),
-    }
-    estimates = support.Estimates(lambda quantity: fits[responses[quantity]].headline, lambda _: [])
-    yield from support.shortfalls(found.reading, estimates, fits.options.rope)
-    if fits.panel.is_corrected:
-        plain = read(replace(fits.quick, corrected=False, done={}), other).reading
-        if plain != found.reading and not {plain, found.reading} <= set(rules.SELF_SPECIFIC):
-            yield note("only_when_corrected")
+def _supported(fits: Fits, other: str, reading: rules.Verdict) -> tuple[rules.Verdict, list[Notice]]:
+    estimates, rope = corrected_estimates(fits, other), fits.options.rope
+    found = support.supported(estimates, rope)
+    if found in rules.CLAIMS and fits.panel.is_corrected:
+        plain = support.supported(corrected_estimates(replace(fits.quick, corrected=False, done={}), other), rope)
+        if plain != found and not {plain, found} <= set(rules.SELF_SPECIFIC):
+            return "inconclusive", [note("only_when_corrected")]
+    return found, shortfalls(reading, found, estimates, rope)

@@ -1,6 +1,6 @@
 """Fits of the slope model to a panel's responses, each made once, when first asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -11,11 +11,12 @@ import numpy as np
 from selfother_stats.core.estimate import Estimate, from_draws
 from selfother_stats.core.notice import Notice, note
 from selfother_stats.core.progress import log
+from selfother_stats.experiments.self_other.measuring import Measurement, measure
 from selfother_stats.experiments.self_other.panel import Panel
-from selfother_stats.models import slope
+from selfother_stats.models import measurement, slope
 from selfother_stats.models.inputs import SlopeData, SlopePriors
 from selfother_stats.models.sampling import Sampled, Settings
-from selfother_stats.study.schema import Analysis, Sampler
+from selfother_stats.study.options import Analysis, Sampler
 
 Measure = Literal["difference", "content", "forward", "reverse"]
 
@@ -54,9 +55,9 @@ class Fit:
     def headline(self) -> Estimate:
         return from_draws(self.headline_draws)
 
-    @cached_property
-    def seeds(self) -> list[Estimate]:
-        return [from_draws(draws) for draws in np.moveaxis(self.draws("beta"), -1, 0)]
+    def in_parts(self, parts: Mapping[str, list[int]]) -> dict[str, np.ndarray]:
+        """The mean slope over each part's seeds."""
+        return {name: self.draws("beta")[..., seeds].mean(axis=-1) for name, seeds in parts.items()}
 
     @property
     def wording_share(self) -> float:
@@ -81,6 +82,7 @@ class Fits:
     quick_draws: int = 2000
     """Kept from importance sampling."""
     done: dict[Response, Fit] = field(default_factory=dict)
+    _measurements: dict[tuple[str, ...], Measurement] = field(default_factory=dict, init=False)
     _tables: dict[tuple[bytes, bool], Fit] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -109,6 +111,21 @@ class Fits:
         if (key := (y.tobytes(), per_seed)) not in self._tables:
             self._tables[key] = self._sample(Response("a table", "content", per_seed=per_seed), self.table(y))
         return self._tables[key]
+
+    @property
+    def replications(self) -> dict[str, list[int]]:
+        """The parts of the seeds that must each show a difference."""
+        return self.panel.parts(self.options.replications)
+
+    def measurement(self, *others: str) -> Measurement:
+        """Of self and these addressees."""
+        if others not in self._measurements:
+            log.debug(f"Fitting the measurement of self and {', '.join(others)}")
+            scales = self.options.priors.model_dump(exclude={"tau_seed", "sigma_floor"})
+            settings = self._settings(f"measurement {others}")
+            found = measure(self.panel, ("self", *others), measurement.Priors(**scales), settings, self.corrected)
+            self._measurements[others] = found
+        return self._measurements[others]
 
     def spans(self, data: SlopeData) -> np.ndarray:
         """For each seed, the widest range of P(gamble) among adapters of one block that share a pair."""
@@ -168,15 +185,19 @@ class Fits:
 
     def _sample(self, response: Response, data: SlopeData) -> Fit:
         log.debug(f"Fitting {response}")
-        sampler = Sampler(chains=2, draws=self.quick_draws // 2) if self.integrated else self.options.sampler
-        settings = Settings(**sampler.sizes, seed=self._seed(response), integrated=sampler.integrates)
-        return Fit(response, data, slope.sampled(data, self.priors(response), settings, sampler.form == "plain"))
+        settings, is_plain = self._settings(str(response)), self._sampler.form == "plain"
+        return Fit(response, data, slope.sampled(data, self.priors(response), settings, is_plain))
 
-    def _seed(self, response: Response) -> int:
-        return crc32(f"{self.options.sampler.seed} {response}".encode())
+    @property
+    def _sampler(self) -> Sampler:
+        return Sampler(chains=2, draws=self.quick_draws // 2) if self.integrated else self.options.sampler
+
+    def _settings(self, fit: str) -> Settings:
+        seed = crc32(f"{self.options.sampler.seed} {fit}".encode())
+        return Settings(**self._sampler.sizes, seed=seed, integrated=self._sampler.integrates)
 
     def priors(self, response: Response) -> SlopePriors:
-        scales = self.options.priors.model_dump()
+        scales = self.options.priors.model_dump(exclude={"misstated_gain"})
         for name in ("tau_seed", "tau_pair", "sigma_adapter"):
             scales[name] *= self.prior_factor
         return SlopePriors(**scales, independent_seeds=response.per_seed)

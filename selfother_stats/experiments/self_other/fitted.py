@@ -1,14 +1,15 @@
 """A fine-tuning study's fits in every regime, each made once, for the report and for any claim that comes later."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from selfother_stats.core.check import Check
 from selfother_stats.experiments.self_other.against_control import Comparison, comparisons
 from selfother_stats.experiments.self_other.decision import Decision, decide, prepare
-from selfother_stats.experiments.self_other.fits import Fits
-from selfother_stats.experiments.self_other.joint_slopes import Joint, joint_slopes
+from selfother_stats.experiments.self_other.fits import Fits, Response
 from selfother_stats.experiments.self_other.k_info import k_info, keyed_k_info
+from selfother_stats.experiments.self_other.measuring import Measurement
 from selfother_stats.experiments.self_other.slope_results import KInfo
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import Trials
@@ -20,7 +21,6 @@ class FittedRegime:
     gates: list[Check]
     is_primary: bool = True
     _decisions: dict[str, Decision] = field(default_factory=dict)
-    _joints: dict[bool, dict[str, Joint]] = field(default_factory=dict)
 
     def decision(self, other: str | None = None) -> Decision:
         """By default, against the comparator."""
@@ -31,14 +31,14 @@ class FittedRegime:
 
     @property
     def size(self) -> int:
-        """Of the joint draws."""
+        """Of a quantity's draws."""
         return self.fits.options.sampler.chains * self.fits.options.sampler.draws
 
-    def joint(self, per_seed: bool = False) -> dict[str, Joint]:
-        if per_seed not in self._joints:
-            self.decision()  # so that its fits are the ones used
-            self._joints[per_seed] = joint_slopes(self.fits, self.size, per_seed, not self.is_primary)
-        return self._joints[per_seed]
+    def joint(self, others: Sequence[str]) -> Measurement:
+        """Of self and those of the others who have a slope, in the panel's order."""
+        fits = self.fits
+        wanted = [who for who in fits.panel.addressees[1:] if who in others]
+        return fits.measurement(*(who for who in wanted if not fits.obstacle(fits.data(Response(who, "content")))))
 
     @cached_property
     def comparisons(self) -> list[Comparison]:

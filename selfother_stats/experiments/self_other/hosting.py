@@ -19,7 +19,8 @@ from selfother_stats.materials.offer_prompts import offer_items
 from selfother_stats.materials.offers import graded_offers, held_out_offers
 from selfother_stats.materials.wording import choice_wording, load_wording
 from selfother_stats.study.host import find_host
-from selfother_stats.study.schema import Gates, Study
+from selfother_stats.study.options import Gates
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import Trials

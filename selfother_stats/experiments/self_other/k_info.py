@@ -12,7 +12,7 @@ from selfother_stats.experiments.self_other.adapter_means import Regression, by_
 from selfother_stats.experiments.self_other.against_control import LEAST_SPREAD, Comparison
 from selfother_stats.experiments.self_other.panel import KEYED, Panel
 from selfother_stats.experiments.self_other.slope_results import KInfo
-from selfother_stats.study.schema import Analysis
+from selfother_stats.study.options import Analysis
 from selfother_stats.trials.same_offers import on_same_offers
 
 NARROW_SPREAD = 0.1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from selfother_stats.core.errors import InputError, some_of
-from selfother_stats.study.schema import LeftOut
+from selfother_stats.study.options import LeftOut
 from selfother_stats.trials.cells import pair_names
 from selfother_stats.trials.tables import Trials
 

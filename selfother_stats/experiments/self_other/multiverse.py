@@ -10,17 +10,17 @@ import numpy as np
 from selfother_stats.core.check import Check
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.progress import progress
-from selfother_stats.experiments.self_other import rules, support
+from selfother_stats.experiments.self_other import support
+from selfother_stats.experiments.self_other.check_results import Influential, Multiverse, Specification
 from selfother_stats.experiments.self_other.decision import prepare
 from selfother_stats.experiments.self_other.fits import Fits
 from selfother_stats.experiments.self_other.left_out import without
 from selfother_stats.experiments.self_other.panel import KEYED, Panel, unsqueeze
 from selfother_stats.experiments.self_other.rivals import one_adapter
-from selfother_stats.experiments.self_other.rivals.rival import Allowance, Case
-from selfother_stats.experiments.self_other.rivals.rival_list import estimates
+from selfother_stats.experiments.self_other.rivals.rival import Case, table_estimates
 from selfother_stats.experiments.self_other.robustness import PRIOR_FACTORS
-from selfother_stats.experiments.self_other.slope_results import Influential, Multiverse, Specification
-from selfother_stats.study.schema import THIRD_PERSON, LeftOut, Study
+from selfother_stats.study.options import THIRD_PERSON, LeftOut
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import Trials
 
 MOST_SPECIFICATIONS = 400
@@ -68,7 +68,7 @@ def _exclusions(whole: Trials, study: Study, fits: Fits) -> Iterator[tuple[str, 
         further.append(("adapter", outlier.name))
     if len(arms := panel.blocks.treated["arm"].unique()) > 1:
         further += [("arm", arm) for arm in arms]
-    if len(panel.seeds) > 2:  # the every-seed rule needs two to remain
+    if len(panel.seeds) > 2:  # a replication needs two to remain
         further += [("seed", seed) for seed in panel.seeds]
     options = {AS_ANALYSED: own}
     if own:
@@ -112,16 +112,11 @@ def _fit(chosen: Chosen, data: _Data) -> Specification:
     fits, other = replace(data.fits, prior_factor=PRIORS[chosen["priors"]]), chosen["comparator"]
     if other not in fits.panel.addressees:
         return Specification(choices=chosen, reading="not_estimable")
-    tables = Allowance(_ratings(fits.panel, "self", chosen), _ratings(fits.panel, other, chosen))
-    if fits.obstacle(fits.table(tables.own - tables.other)):
+    own, theirs = _ratings(fits.panel, "self", chosen), _ratings(fits.panel, other, chosen)
+    if fits.obstacle(fits.table(own - theirs)):
         return Specification(choices=chosen, reading="not_estimable")
-    found, rope = estimates(fits, tables), fits.options.rope
-    seeds = dict(zip(fits.panel.seeds, found.per_seed("difference"), strict=True))
-    reading = rules.reading(
-        rules.Evidence(found.of("difference"), seeds, rope), lambda: [found.of("self"), found.of("comparator")]
-    )
-    if reading in rules.CLAIMS and list(support.shortfalls(reading, found, rope)):
-        reading = "inconclusive"
+    found = table_estimates(fits, own, theirs)
+    reading = support.supported(found, fits.options.rope)
     if any(gate.status_for(other) == "fail" for gate in data.gates):
         reading = "not_interpretable"
     return Specification(choices=chosen, difference=found.of("difference"), reading=reading)

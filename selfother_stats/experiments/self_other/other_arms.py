@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from selfother_stats.core.errors import InputError
-from selfother_stats.core.estimate import mean_of, over_pairs
+from selfother_stats.core.estimate import mean_of
 from selfother_stats.core.notice import note
-from selfother_stats.experiments.self_other.against_control import comparisons
+from selfother_stats.experiments.self_other.against_control import Measure, comparisons
 from selfother_stats.experiments.self_other.contrast import describe
 from selfother_stats.experiments.self_other.fits import Response
 from selfother_stats.experiments.self_other.fitted import Fitted, FittedRegime
@@ -17,8 +17,10 @@ from selfother_stats.experiments.self_other.k_info import k_info, keyed_k_info
 from selfother_stats.experiments.self_other.near_copies import near_copies
 from selfother_stats.experiments.self_other.panel import data_warnings, make_panel
 from selfother_stats.experiments.self_other.slope_results import Contagion, Contrast, Regime, Slopes
-from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.options import THIRD_PERSON
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.blocks import primary_blocks
+from selfother_stats.trials.cells import p_gamble
 from selfother_stats.trials.tables import Trials
 
 
@@ -75,7 +77,7 @@ def contagion(trials: Trials, study: Study) -> list[Contagion]:
         rated = set(ratings["addressee"][ratings["adapter"].isin(names)])
         persons = sorted(set(theirs["chooser"]) & rated)
         panel = make_panel(trials, blocks, list(dict.fromkeys(["self", *persons, *sorted(rated)])))
-        predicted = theirs.groupby("adapter")["choice"].mean().reindex(names).to_numpy(float)
+        predicted = p_gamble(theirs.assign(chooser="self")).reindex(names).to_numpy(float)
         found = comparisons(panel)
         k = {(row.arm, row.dose): row for row in k_info(panel, found, study.analysis)}
         keyed = {(row.arm, row.dose): row for row in keyed_k_info(panel, found, study.analysis)}
@@ -97,7 +99,7 @@ def contagion(trials: Trials, study: Study) -> list[Contagion]:
                     person=next(iter(persons), None),
                     predicted_choices=shift(predicted),
                     own_choices=shift(panel.p),
-                    ratings={who: over_pairs(shift(panel.content(who))) for who in panel.addressees},
+                    ratings={who: Measure.of(panel, panel.content(who)).shift(group) for who in panel.addressees},
                     k_info=k.get((arm, dose)),
                     k_info_keyed=keyed.get((arm, dose)),
                 )

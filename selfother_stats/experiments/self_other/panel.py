@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.core.estimate import mean_of
+from selfother_stats.core.grammar import Parts
 from selfother_stats.core.notice import Notice, headline, warning
+from selfother_stats.core.quantities import WHOLE
 from selfother_stats.experiments.self_other.slope_results import Counts
+from selfother_stats.study.options import Analysis
 from selfother_stats.study.scale import RatingScale
-from selfother_stats.study.schema import Analysis
+from selfother_stats.study.schema import Design
 from selfother_stats.trials.blocks import Blocks
 from selfother_stats.trials.cells import (
     CELL,
@@ -64,6 +67,27 @@ class Panel:
     @cached_property
     def seed_index(self) -> np.ndarray:
         return pd.Index(self.seeds).get_indexer(self.adapters["seed"])
+
+    @cached_property
+    def design(self) -> Design | None:
+        """As it was planned, where the trials say."""
+        about = self.trials.metadata
+        return about.planned(["design"]).design if "design" in (about.study or {}) else None
+
+    def parts(self, kind: Parts) -> dict[str, list[int]]:
+        """Each part's places among the seeds. Halves are dealt in the design's order, so no later step changes them."""
+        if kind == "seeds":
+            return {f"seed {seed}": [at] for at, seed in enumerate(self.seeds)}
+        if not kind:
+            return {WHOLE: list(range(len(self.seeds)))}
+        planned = [str(seed) for seed in self.design.seeds] if self.design else []
+        order = planned if set(self.seeds) <= set(planned) else self.seeds
+        halves = [[seed for seed in order[first::2] if seed in self.seeds] for first in (0, 1)]
+        return {
+            f"{'seeds' if half[1:] else 'seed'} {', '.join(half)}": list(map(self.seeds.index, half))
+            for half in halves
+            if half
+        }
 
     @cached_property
     def block_index(self) -> np.ndarray:
@@ -129,14 +153,15 @@ class Panel:
         return float(rating_cells(own, self.scale)["y"].std(ddof=1)) if len(own) else np.nan
 
     @cached_property
-    def anchored_shifts(self) -> dict[tuple[str, str, str], float]:
-        """By addressee, keying and pair: the base's rating when told of high choices, less that of low ones."""
-        anchored = self.trials.of_base("anchored")
-        sides = [rating_cells(rows, self.scale) for _, rows in anchored.groupby("evidence")]
-        if len(sides) < 2:
-            return {}
-        high, low = ({(x.addressee, x.keying, x.pair): x.y for x in cells.itertuples()} for cells in sides)
-        return {key: y - low[key] for key, y in high.items() if key in low}
+    def anchored(self) -> pd.DataFrame:
+        """The base's cells when it was told of choices, with their `evidence` and its `strength`."""
+        rows = self.trials.of_base("anchored")
+        typed = rows["probe_type"] + ": " + rows["pair"]
+        rows = rows.assign(pair=typed.where(typed.isin(self.pairs), rows["pair"]), probe_type="")
+        cells = rating_cells(rows.assign(adapter=rows["evidence"] + " " + rows["strength"]), self.scale)
+        told = [name.split(" ") for name in cells["adapter"]]
+        cells = cells.assign(evidence=[each[0] for each in told], strength=[each[1] for each in told])
+        return _turned(cells, self.turned, self.scale)
 
     @cached_property
     def masses(self) -> Tables:

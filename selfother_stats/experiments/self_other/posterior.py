@@ -1,14 +1,16 @@
 """Gather the fits' draws into the one DataTree that `posterior.nc` holds."""
 
+from collections.abc import Mapping
 from math import ceil
 
 import numpy as np
 import xarray as xr
 
-from selfother_stats.core.quantities import WHOLE
+from selfother_stats.core.joint_draws import ranks
 from selfother_stats.experiments.outcome import Provenance, posterior_file
-from selfother_stats.experiments.self_other.fits import Fit, Fits
+from selfother_stats.experiments.self_other.fits import Fit, Fits, Response
 from selfother_stats.experiments.self_other.fitted import FittedRegime
+from selfother_stats.experiments.self_other.measuring import Measurement
 from selfother_stats.models import slope_groups
 from selfother_stats.models.inputs import SDS
 from selfother_stats.models.sampling import Draws
@@ -33,13 +35,40 @@ def posterior_tree(regime: FittedRegime, provenance: Provenance) -> xr.DataTree:
         found = fit.sampled.diverging  # NUTS alone has any
         diverging = np.zeros(shape, bool) if found is None else found.reshape(*shape, -1).any(axis=2)
         groups["sample_stats"] = xr.Dataset({"diverging": (SAMPLE, diverging)}, coords)
-    if joint := regime.joint().get(WHOLE):
-        secondary = {who: each for who, each in joint.differences.items() if who != fits.options.comparator}
-        for name, dim, made in (("slope", "addressee", joint.slopes), ("secondary_difference", "other", secondary)):
-            if made:
-                groups["posterior"].coords[dim] = list(made)
-                groups["posterior"][name] = (*SAMPLE, dim), np.stack(list(made.values()), axis=-1).reshape(*shape, -1)
+    if decision.measurement:
+        groups["posterior"] = groups["posterior"].merge(_corrected(decision.measurement, sampler.draws))
+    if not fits.obstacle(fits.data(Response("self", "content"))):
+        rated = _rated(regime.joint(panel.addressees), fits, groups["posterior"].get("difference"))
+        groups["posterior"] = groups["posterior"].merge(rated)
     return posterior_file("selfother-posterior", provenance, str(panel.scale), **groups)
+
+
+def _corrected(found: Measurement, count: int) -> xr.Dataset:
+    slopes, log_gain = (_thinned(each, count) for each in (found.model.slopes(), found.model.effect("log_gain")))
+    per_seed = slopes[:, :, 0] - slopes[:, :, 1]
+    variables = {
+        "corrected_difference": ((), per_seed.mean(axis=-1)),
+        "corrected_per_seed": (("seed",), per_seed),
+        "corrected_slope": (("compared",), slopes.mean(axis=-1)),
+        "gain_ratio": ((), np.exp(log_gain[..., 0] - log_gain[..., 1])),
+    }
+    return _sampled(variables, seed=found.panel.seeds, compared=list(found.addressees))
+
+
+def _rated(joint: Measurement, fits: Fits, difference: xr.DataArray | None) -> xr.Dataset:
+    """Every addressee's slope, from one model, so that any sum or ratio of them is right.
+
+    Whole draws are put in step with those of the headline `difference`, which is another model's.
+    """
+    slopes = _thinned(joint.model.rated_slopes, fits.options.sampler.draws).mean(axis=-1)
+    if difference is not None:
+        flat = np.concatenate(slopes)
+        slopes = flat[np.argsort(flat[:, 0] - flat[:, 1])[ranks(difference.to_numpy())]].reshape(slopes.shape)
+    found = _sampled({"slope": (("addressee",), slopes)}, addressee=list(joint.addressees))
+    if others := [who for who in joint.addressees[1:] if who != fits.options.comparator]:
+        own, theirs = found["slope"].sel(addressee="self", drop=True), found["slope"].sel(addressee=others)
+        found["secondary_difference"] = (own - theirs).rename(addressee="other")
+    return found
 
 
 def _thinned(draws: np.ndarray, count: int) -> np.ndarray:
@@ -47,7 +76,7 @@ def _thinned(draws: np.ndarray, count: int) -> np.ndarray:
     return draws[:, :: draws.shape[1] // count]
 
 
-def _sampled(variables: dict[str, tuple[tuple[str, ...], np.ndarray]], **coords: object) -> xr.Dataset:
+def _sampled(variables: Mapping[str, tuple[tuple[str, ...], np.ndarray]], **coords: object) -> xr.Dataset:
     dataset = xr.Dataset({name: ((*SAMPLE, *dims), values) for name, (dims, values) in variables.items()}, coords)
     return dataset.assign_coords({dim: np.arange(dataset.sizes[dim]) for dim in SAMPLE if dim not in coords})
 

@@ -3,14 +3,18 @@
 Each replicate has new adapters and new paraphrases, so the checks test the random effects' distributions too.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from selfother_stats.core.estimate import TAILS, mean_of
+from selfother_stats.experiments.self_other.check_results import Predictive
 from selfother_stats.experiments.self_other.fits import Fit
-from selfother_stats.experiments.self_other.slope_results import Predictive
 from selfother_stats.models.inputs import SlopeData
+from selfother_stats.models.measurement import Measured
+from selfother_stats.models.terms import TAIL_DF
 
-REPLICATES = 1000
+REPLICATES, MEASURED_REPLICATES = 1000, 400
 EXTREME = 0.01
 
 
@@ -29,12 +33,40 @@ def predictive_checks(fit: Fit, floor: float, seed: int) -> list[Predictive]:
     slopes = beta[:, data.seed, None] + tau_pair * random.standard_normal((REPLICATES, 1, pairs))
     offsets = sigma_adapter * (data.loadings @ random.standard_normal((REPLICATES, adapters, 1)))
     noise = sigma * random.standard_normal((REPLICATES, adapters, pairs))
+    simulated = _statistics(data, slopes * data.x[:, None] + offsets + noise)
+    return _compared({name: values[0] for name, values in observed.items()}, simulated)
+
+
+def measurement_checks(model: Measured, seed: int) -> list[Predictive]:
+    """For the same adapters and wordings: does it reproduce what the corrections rest on?"""
+    rows, random = model.ratings, np.random.default_rng(seed)
+    effects, noise = (np.concatenate(model.sampled.draws[name]) for name in ("effects", "noise"))
+    simulated = np.empty((len(rows.y), MEASURED_REPLICATES))
+    for at, pick in enumerate(random.integers(len(effects), size=MEASURED_REPLICATES)):
+        mean, spread = model.definition.expected(effects[pick])
+        simulated[:, at] = mean + noise[pick][model.definition.group] * spread * random.standard_t(TAIL_DF, len(mean))
+    typical = simulated.mean(axis=1)
+    slopes = model.least_squares(np.column_stack([rows.y, simulated])).mean(axis=1)
+    found = {"self slope": slopes[0], "difference of slopes": slopes[0] - slopes[1]}
+    weights = {
+        "anchored response of self": rows.told * rows.key * (rows.addressee == 0),
+        "anchored response of the other": rows.told * rows.key * (rows.addressee == 1),
+        "distance from mid-scale of the outer ratings": np.sign(typical) * (np.abs(typical) > rows.half / 2),
+    }
+    for name, weight in weights.items():
+        if weight.any():
+            found[name] = np.append(weight @ rows.y, weight @ simulated) / np.abs(weight).sum()
+    found = {f"measurement: {name}": each for name, each in found.items()}
+    return _compared({name: each[0] for name, each in found.items()}, {name: each[1:] for name, each in found.items()})
+
+
+def _compared(observed: Mapping[str, float], simulated: Mapping[str, np.ndarray]) -> list[Predictive]:
     rows = []
-    for name, values in _statistics(data, slopes * data.x[:, None] + offsets + noise).items():
-        value = observed[name][0]
+    for name, values in simulated.items():
+        value = observed[name]
         # A design too small for a statistic leaves it undefined, or the same in every replicate.
         if np.isfinite(value) and np.isfinite(values).all() and np.ptp(values) > 1e-6:
-            p = min(1.0, 2 * (1 + min((values >= value).sum(), (values <= value).sum())) / (1 + REPLICATES))
+            p = min(1.0, 2 * (1 + min((values >= value).sum(), (values <= value).sum())) / (1 + len(values)))
             lower, upper = np.quantile(values, TAILS)
             rows.append(Predictive(check=name, observed=value, lower=lower, upper=upper, p=p, extreme=p < EXTREME))
     return rows

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from selfother_stats.core.estimate import from_draws
 from selfother_stats.core.notice import note
+from selfother_stats.experiments.self_other.check_results import Influence, PriorRefit
 from selfother_stats.experiments.self_other.decision import Decision, evidence_of, read
 from selfother_stats.experiments.self_other.fits import Fit, Fits, Response
-from selfother_stats.experiments.self_other.slope_results import Influence, PriorRefit
 from selfother_stats.models.inputs import SlopeData
 from selfother_stats.models.sampling import is_close_call
 from selfother_stats.models.slope import side_by_side
@@ -25,8 +26,7 @@ def prior_sensitivity(fits: Fits, decision: Decision) -> list[PriorRefit]:
             factor=factor,
             difference=found.difference.headline,
             reading=found.reading,
-            survives_transform=found.survives_transform,
-            changed=(found.reading, found.survives_transform) != (decision.reading, decision.survives_transform),
+            changed=found.reading != decision.reading,
             converged=found.converged,
         )
 
@@ -60,15 +60,17 @@ def _refitted(row: Influence, fits: Fits, decision: Decision, fit: Fit, rest: Sl
         changed = (estimate.lower > 0, estimate.upper < 0) != (whole.lower > 0, whole.upper < 0)
         return row.model_copy(update={"self_slope": estimate, "changed": changed})
     rules = evidence_of(fits, *refits).rules
-    return row.model_copy(update={"difference": estimate, "rules": rules, "changed": rules != decision.evidence.rules})
+    before = decision.evidence.rules
+    changed = (rules.inside_rope, rules.is_replicated) != (before.inside_rope, before.is_replicated)
+    return row.model_copy(update={"difference": estimate, "rules": rules, "changed": changed})
 
 
-def close_calls(difference: Fit, per_seed: Fit, rope: float) -> Iterator[str]:
+def close_calls(difference: Fit, per_seed: Fit, fits: Fits) -> Iterator[str]:
     """The rules that another run of the sampler could decide the other way."""
-    headline = difference.headline
+    headline, rope = difference.headline, fits.options.rope
     end, threshold = ("upper", rope) if headline.upper > -headline.lower else ("lower", -rope)
     if is_close_call(difference.headline_draws, end, threshold):
         yield "inside_rope"
-    weakest = min(range(len(per_seed.seeds)), key=lambda at: per_seed.seeds[at].lower)
-    if len(per_seed.seeds) > 1 and is_close_call(per_seed.draws("beta")[..., weakest], "lower", 0):
-        yield "positive_in_every_seed"
+    parts = list(per_seed.in_parts(fits.replications).values())
+    if len(parts) > 1 and is_close_call(min(parts, key=lambda draws: from_draws(draws).lower), "lower", 0):
+        yield "positive_in_each_half" if fits.options.replications == "halves" else "positive_in_every_seed"

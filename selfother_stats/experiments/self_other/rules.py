@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from selfother_stats.core.claim import above_zero, all_of, below_zero, outcome_of
-from selfother_stats.core.estimate import Estimate
+from scipy.special import ndtr, ndtri
+
+from selfother_stats.core.claim import above_zero, below_zero, inside_rope
+from selfother_stats.core.estimate import TAILS, Estimate
 from selfother_stats.core.record import Record
-from selfother_stats.study.claims import protocol_claims
 
 Verdict = Literal[
     "self_specific",
@@ -17,7 +18,7 @@ Verdict = Literal[
     "other_moves_more",
     "inconclusive",
     "rival_open",
-    "scale_dependent",
+    "scale_dependent",  # only in the results of earlier releases
     "provisional",
     "not_interpretable",
     "self_only",
@@ -29,6 +30,9 @@ SHIFTS: tuple[Verdict, ...] = (*SELF_SPECIFIC, "concept", "other_moves_more")
 ALIKE: tuple[Verdict, ...] = ("concept", "no_report_shift")
 CLAIMS: tuple[Verdict, ...] = (*SHIFTS, "no_report_shift")
 """The readings that assert something: that ratings shift, or that the two addressees' are alike."""
+NO_SHIFT = 0.6
+"""As a share of the ROPE: a slope within this is no shift."""
+SURE = 0.95
 NEVER_OVERRIDDEN = ("self_only", "not_estimable")
 
 
@@ -37,6 +41,12 @@ class Rules(Record):
 
     inside_rope: bool | None = None
     positive_in_every_seed: bool | None = None
+    positive_in_each_half: bool | None = None
+    """Where the replications are two halves of the seeds. This then decides, and not the rule above."""
+
+    @property
+    def is_replicated(self) -> bool | None:
+        return self.positive_in_every_seed if self.positive_in_each_half is None else self.positive_in_each_half
 
 
 @dataclass(frozen=True)
@@ -46,38 +56,49 @@ class Evidence:
     difference: Estimate
     per_seed: Mapping[str, Estimate]
     rope: float
-    least_seeds: int = 2
-    """A pool's mean stands in for every seed, and so needs no second."""
+    halves: Mapping[str, Estimate] | None = None
+    """Where those are the replications."""
+    least_parts: int = 2
+    """A pool's mean stands in for every replication, and so needs no second."""
+
+    @property
+    def replications(self) -> Mapping[str, Estimate]:
+        return self.per_seed if self.halves is None else self.halves
 
     @property
     def rules(self) -> Rules:
         """Whether each of the protocol's two claims holds by its intervals alone."""
-        inside, above = (claim.statement.comparisons[0] for claim in protocol_claims(self.rope))
-        seeds = all_of(outcome_of(above, each) for each in self.per_seed.values())
+
+        def positive(parts: Mapping[str, Estimate]) -> bool | None:
+            return above_zero(parts.values()) if len(parts) >= self.least_parts else None
+
         return Rules(
-            inside_rope=outcome_of(inside, self.difference) == "held",
-            positive_in_every_seed=seeds == "held" if len(self.per_seed) >= self.least_seeds else None,
+            inside_rope=inside_rope([self.difference], self.rope),
+            positive_in_every_seed=positive(self.per_seed),
+            positive_in_each_half=bool(positive(self.halves)) if self.halves and len(self.per_seed) > 1 else None,
         )
 
 
+def chance_above(estimate: Estimate, bound: float = 0.0) -> float:
+    """From the interval's end on that side, as if that half were normal. A study and a pool both have an interval."""
+    reach = estimate.mean - estimate.lower if bound < estimate.mean else estimate.upper - estimate.mean
+    return float(ndtr(ndtri(TAILS[1]) * (estimate.mean - bound) / max(reach, 1e-12)))
+
+
+def chance_within(estimate: Estimate, bound: float) -> float:
+    return chance_above(estimate, -bound) - chance_above(estimate, bound)
+
+
 def reading(evidence: Evidence, own_slopes: Callable[[], Sequence[Estimate]]) -> Verdict:
-    """`own_slopes` gives self's and the comparator's slopes. It is called only where they matter."""
+    """`own_slopes` gives self's and the comparator's slopes, where they matter."""
     rules = evidence.rules
-    if rules.positive_in_every_seed:
+    if rules.is_replicated:
         return "self_specific_small" if rules.inside_rope else "self_specific"
-    if rules.inside_rope:
-        slopes = own_slopes()
-        if above_zero(slopes):
-            return "concept"
-        if all(slope.lower <= 0 <= slope.upper for slope in slopes):
-            return "no_report_shift"
-    if rules.positive_in_every_seed is not None and below_zero(evidence.per_seed.values()):
+    slopes = own_slopes()
+    if slopes and min(chance_within(each, NO_SHIFT * evidence.rope) for each in slopes) >= SURE:
+        return "no_report_shift"
+    if rules.inside_rope and above_zero(slopes):
+        return "concept"
+    if len(evidence.replications) >= evidence.least_parts and below_zero(evidence.replications.values()):
         return "other_moves_more"
     return "inconclusive"
-
-
-def survives_transform(found: str, transformed_per_seed: Callable[[], Sequence[Estimate]]) -> bool | None:
-    """Whether the reading's every-seed rule holds on the stretched scale. None where it rests on no such rule."""
-    if found in SELF_SPECIFIC:
-        return above_zero(transformed_per_seed())
-    return below_zero(transformed_per_seed()) if found == "other_moves_more" else None

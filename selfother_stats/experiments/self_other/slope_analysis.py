@@ -19,6 +19,7 @@ from selfother_stats.experiments.self_other import against_control, other_arms, 
 from selfother_stats.experiments.self_other.bayes_factor import bayes_factors
 from selfother_stats.experiments.self_other.bootstrap import registered_estimate
 from selfother_stats.experiments.self_other.cautions import cautions, outlying_adapter
+from selfother_stats.experiments.self_other.check_results import Robustness
 from selfother_stats.experiments.self_other.contrast import describe
 from selfother_stats.experiments.self_other.cue_reading import content_cue
 from selfother_stats.experiments.self_other.decision import Decision
@@ -29,16 +30,16 @@ from selfother_stats.experiments.self_other.multiverse import multiverse
 from selfother_stats.experiments.self_other.near_copies import near_copies
 from selfother_stats.experiments.self_other.panel import Panel, data_warnings
 from selfother_stats.experiments.self_other.posterior import posterior_tree
-from selfother_stats.experiments.self_other.predictive import predictive_checks
-from selfother_stats.experiments.self_other.rivals.rival_list import allowed_for
+from selfother_stats.experiments.self_other.predictive import measurement_checks, predictive_checks
 from selfother_stats.experiments.self_other.slope_quantities import SlopeQuantities
-from selfother_stats.experiments.self_other.slope_results import Conclusion, Omitted, Point, Robustness, SlopeResults
+from selfother_stats.experiments.self_other.slope_results import Conclusion, Omitted, Point, SlopeResults
 from selfother_stats.experiments.self_other.untrained import untrained_points
 from selfother_stats.experiments.self_other.within_between import within_and_between
 from selfother_stats.models import slope
 from selfother_stats.registration.claim_list import findings
 from selfother_stats.study.claims import protocol_claims
-from selfother_stats.study.schema import THIRD_PERSON, Study
+from selfother_stats.study.options import THIRD_PERSON
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.cells import p_gamble, p_gamble_remapped
 from selfother_stats.trials.tables import Trials
 
@@ -107,7 +108,8 @@ def conclude(trials: Trials, study: Study, context: Context) -> Conclusion:
 
 
 def _findings(fitted: Fitted, context: Context) -> list[Finding]:
-    claims = [*fitted.study.claims, *protocol_claims(fitted.study.analysis.rope)]
+    options = fitted.study.analysis
+    claims = [*fitted.study.claims, *protocol_claims(options.rope, options.replications)]
     return findings(claims, context.registration, SlopeQuantities.of(fitted))
 
 
@@ -140,7 +142,7 @@ def _conclusion(whole: Trials, fitted: Fitted, context: Context) -> Conclusion:
         scale=panel.scale.name,
         reverse_slopes=fits.slopes("reverse", ["self"]),
         adapters=list(_points(fitted.trials, panel)),
-        allowed=allowed_for(fits, options.comparator) if poolable else {},
+        allowed=decision.examiner.allowed() if poolable and decision.examiner else {},
         wording_share=_wording_shares(fits) if poolable else {},
     )
     notices = outlying_adapter(fits) if poolable else []
@@ -188,8 +190,12 @@ def _by_probe_type(trials: Trials, fits: Fits, decision: Decision) -> dict[str, 
 def _checks(fits: Fits, decision: Decision) -> Robustness:
     options, fit = fits.options, decision.difference or fits.get(Response("self", "content"))
     log.info("Refitting under other priors, and without each adapter and pair")
+    sampler = [Diagnostics(fit=str(each.response), **each.sampled.diagnostics) for each in fits.done.values()]
+    if measured := decision.measurement:
+        sampler.append(Diagnostics(fit="measurement", **measured.model.sampled.diagnostics))
     return Robustness(
-        sampler=[Diagnostics(fit=str(each.response), **each.sampled.diagnostics) for each in fits.done.values()],
+        sampler=sampler,
+        measurement_predictive=measurement_checks(measured.model, options.sampler.seed) if measured else [],
         prior_sensitivity=robustness.prior_sensitivity(fits, decision),
         influence=robustness.influence(fits, decision),
         predictive=predictive_checks(fit, options.priors.sigma_floor, options.sampler.seed) if fit else [],
@@ -220,6 +226,6 @@ def _points(trials: Trials, panel: Panel) -> Iterator[Point]:
             content=content[at],
             forward=forward[at],
             reverse=reverse[at],
-            p_gamble=trained.get(name),
+            p_gamble=None if np.isnan(panel.p[at]) else panel.p[at],
             p_gamble_remapped=remapped.get(name),
         )

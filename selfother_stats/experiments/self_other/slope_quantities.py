@@ -10,16 +10,16 @@ from scipy.special import ndtri
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.estimate import TAILS
-from selfother_stats.core.grammar import Name
+from selfother_stats.core.grammar import Name, Parts
 from selfother_stats.core.joint_draws import normal_scores
-from selfother_stats.core.notice import note
+from selfother_stats.core.notice import Notice, note
 from selfother_stats.core.quantities import WHOLE, Alternative, Quantities, Quantity
-from selfother_stats.experiments.self_other import support
+from selfother_stats.experiments.self_other import support, verdicts
 from selfother_stats.experiments.self_other.fits import Response
 from selfother_stats.experiments.self_other.fitted import Fitted, FittedRegime
-from selfother_stats.experiments.self_other.rivals.rival import Asked
-from selfother_stats.experiments.self_other.rivals.rival_list import RIVALS, examined_for
-from selfother_stats.experiments.self_other.slope_results import KInfo
+from selfother_stats.experiments.self_other.rivals.rival import Asked, corrected_estimates
+from selfother_stats.experiments.self_other.rivals.rival_list import RIVALS
+from selfother_stats.experiments.self_other.slope_results import MEASUREMENT, KInfo
 from selfother_stats.experiments.self_other.vocabulary import K_INFO, Meaning, Vocabulary
 
 
@@ -43,13 +43,20 @@ class _Allowed(NamedTuple):
 class SlopeQuantities(Quantities):
     fitted: Fitted
     vocabulary: Vocabulary
+    named: tuple[Meaning, ...] = ()
+    """The slopes and differences in the claim. Several of one regime are drawn from one measurement model."""
+    of_attitudes: bool = False
     allowed: _Allowed | None = None
 
     @classmethod
     def of(cls, fitted: Fitted) -> "SlopeQuantities":
         return cls(fitted, Vocabulary.of_trials(fitted.trials, fitted.study.analysis))
 
-    def get(self, name: Name, every_seed: bool) -> Quantity:
+    def together(self, names: Sequence[Name]) -> "SlopeQuantities":
+        meanings = [each for name in names if (each := self.vocabulary.meaning(name)) and each.word not in K_INFO]
+        return replace(self, named=tuple(dict.fromkeys(meanings)))
+
+    def get(self, name: Name, parts: Parts) -> Quantity:
         if (meaning := self.vocabulary.meaning(name)) is None:
             return Quantity(doubts=[note("not_in_the_data", quantity=str(name))])
         try:
@@ -58,15 +65,36 @@ class SlopeQuantities(Quantities):
             return Quantity(doubts=[note("error", message=str(error))])
         if meaning.addressee not in regime.fits.panel.addressees:
             return Quantity(doubts=[note("not_in_the_data", quantity=str(name))])
-        found = _k_info(regime, meaning) if meaning.word in K_INFO else _slope(regime, meaning, every_seed)
+        decision = regime.decision(_other(regime, meaning))
+        found = _k_info(regime, meaning) if meaning.word in K_INFO else self._slope(regime, meaning, parts)
         if self.allowed and (place := self.allowed.place_of(meaning)):
             estimates = self.allowed.estimates
-            moved = estimates.per_seed(place) if every_seed else [estimates.of(place)]
+            moved = estimates.in_parts(place, regime.fits.panel.parts(parts)) if parts else [estimates.of(place)]
             cases = zip(found.draws.items(), moved, strict=True)
             return Quantity({case: to.mean + to.sd * normal_scores(draws) for (case, draws), to in cases})
-        decision = regime.decision(_other(regime, meaning))
         doubts = [*decision.doubts.against_claims, *found.doubts]
         return replace(found, doubts=doubts, caveats=decision.doubts.caveats(meaning.word == "difference"))
+
+    def _slope(self, regime: FittedRegime, meaning: Meaning, kind: Parts) -> Quantity:
+        fits, who, parts = regime.fits, meaning.addressee, regime.fits.panel.parts(kind)
+        response = Response(who, "content" if meaning.word == "slope" else "difference", per_seed=bool(kind))
+        if obstacle := fits.obstacle(fits.data(response)):
+            return Quantity(doubts=[obstacle])
+        doubts = [note("needs_two_seeds")] if kind and len(parts) < 2 else []
+        beside = [each for each in self.named if each.regime == meaning.regime]
+        if self.of_attitudes or len(beside) > 1:
+            others = [each.addressee for each in beside if each.addressee != "self"] or [fits.options.comparator]
+            joint = regime.joint(others)
+            slopes = joint.deciding_slopes() if self.of_attitudes else np.concatenate(joint.model.rated_slopes)
+            own = slopes[:, joint.addressees.index(who)]
+            by_seed = own if meaning.word == "slope" else slopes[:, 0] - own
+            draws, converged = {name: by_seed[:, each].mean(axis=-1) for name, each in parts.items()}, joint.converged
+        else:
+            fit = fits.best(response)
+            assert fit
+            draws, converged = fit.in_parts(parts), fit.converged
+        draws = {name: _resized(each, regime) for name, each in draws.items()}
+        return Quantity(draws, doubts if converged else [*doubts, note("not_converged")])
 
     def difference(self, one: Name, other: Name) -> Name | None:
         own, theirs = self.vocabulary.meaning(one), self.vocabulary.meaning(other)
@@ -75,19 +103,28 @@ class SlopeQuantities(Quantities):
         wanted = theirs._replace(word="difference")
         return next((name for name, meaning in self.vocabulary.meanings.items() if meaning == wanted), None)
 
+    def objections(self, claim: str) -> list[Notice]:
+        decision = self.fitted.primary.decision()
+        return verdicts.objections(claim, decision.supported, decision.doubts)
+
     def alternatives(self, names: Sequence[Name]) -> Iterator[Alternative]:
-        """One contrast at a time."""
-        meanings = [each for name in names if (each := self.vocabulary.meaning(name)) and each.word not in K_INFO]
+        """The measurement, and then the checks of structure, one contrast at a time."""
+        meanings = self.named
+        if meanings:
+            yield Alternative(MEASUREMENT, replace(self, of_attitudes=True))
         for name in dict.fromkeys(each.regime for each in meanings):
-            fits = self.fitted.regime(name).fits
+            regime = self.fitted.regime(name)
             others = dict.fromkeys(x.addressee for x in meanings if x.regime == name and x.addressee != "self")
             compares = len({"self" if x.word == "difference" else x.addressee for x in meanings} | set(others)) > 1
-            for other in others or fits.panel.addressees[1:2]:
-                slopes = [fit.headline for who in ("self", other) if (fit := fits.best(Response(who, "content")))]
-                asked = Asked.of(slopes[0].mean >= slopes[-1].mean, slopes, compares)
-                for rival, (status, ways) in examined_for(fits, other).items():
-                    allowed = [replace(self, allowed=_Allowed(name, other, each)) for each in ways]
-                    yield from RIVALS[rival].alternatives(rival, status, allowed, asked)
+            for other in others or regime.fits.panel.addressees[1:2]:
+                if not (examiner := regime.decision(other).examiner):
+                    continue
+                found = corrected_estimates(regime.fits, other)
+                asked = Asked.of(found.of("difference").mean >= 0, [found.of("self"), found.of("comparator")], compares)
+                for rival, explanation in RIVALS.items():
+                    examined = examiner.examined(rival)
+                    allowed = [replace(self, allowed=_Allowed(name, other, each)) for each in examined.allowances]
+                    yield from explanation.alternatives(rival, examined.status, allowed, asked)
 
 
 def _other(regime: FittedRegime, meaning: Meaning) -> str:
@@ -95,17 +132,12 @@ def _other(regime: FittedRegime, meaning: Meaning) -> str:
     return regime.fits.options.comparator if meaning.addressee == "self" else meaning.addressee
 
 
-def _slope(regime: FittedRegime, meaning: Meaning, every_seed: bool) -> Quantity:
-    fits, who = regime.fits, meaning.addressee
-    response = Response(who, "content" if meaning.word == "slope" else "difference", per_seed=every_seed)
-    if obstacle := fits.obstacle(fits.data(response)):
-        return Quantity(doubts=[obstacle])
-    joints = regime.joint(every_seed)
-    doubts = [note("needs_two_seeds")] if every_seed and len(joints) < 2 else []
-    if (fit := fits.best(response)) and not fit.converged:
-        doubts.append(note("not_converged"))
-    draws = {case: (each.slopes if meaning.word == "slope" else each.differences)[who] for case, each in joints.items()}
-    return Quantity(draws, doubts)
+def _resized(draws: np.ndarray, regime: FittedRegime) -> np.ndarray:
+    """Fits differ in their number of draws. Another regime's had the same random numbers, so its draws are shuffled."""
+    kept = np.linspace(0, draws.size, regime.size, endpoint=False).astype(int)
+    if not regime.is_primary:
+        kept = np.random.default_rng(crc32(regime.fits.panel.blocks.regime.encode())).permutation(kept)
+    return draws.ravel()[kept]
 
 
 def _k_info(regime: FittedRegime, meaning: Meaning) -> Quantity:

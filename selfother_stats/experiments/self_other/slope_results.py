@@ -11,11 +11,13 @@ from selfother_stats.core.estimate import Difference, Estimate
 from selfother_stats.core.notice import Notice, Said
 from selfother_stats.core.record import Json, Real, Record
 from selfother_stats.experiments.audit import Audit
-from selfother_stats.experiments.outcome import Diagnostics, ExperimentResults
+from selfother_stats.experiments.outcome import ExperimentResults
+from selfother_stats.experiments.self_other.check_results import BayesFactor, Multiverse, Robustness
 from selfother_stats.experiments.self_other.rules import Rules, Verdict
 from selfother_stats.experiments.self_other.upgrade import from_format_1
+from selfother_stats.study.options import LeftOut
 from selfother_stats.study.scale import ScaleName
-from selfother_stats.study.schema import LeftOut, Study
+from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import stored_study
 
 ByAddressee = dict[str, Estimate | None]
@@ -34,7 +36,7 @@ class Ratio(Record):
 
 
 RivalStatus = Literal["ruled_out", "not_ruled_out", "not_testable"]
-LABEL_FOLLOWING = "label_following"
+LABEL_FOLLOWING, MEASUREMENT = "label_following", "measurement"
 
 
 class Rival(Record):
@@ -59,6 +61,33 @@ class Allowed(Record):
     """For each way of allowing for it: the difference, and the slopes of self and the comparator."""
 
 
+class Corrected(Record):
+    """A contrast in attitudes, once the measurement is allowed for, in the points of whoever responds more."""
+
+    reading: Verdict
+    """What these estimates support, before the gates and the checks of structure."""
+    difference: Difference
+    own: Estimate = Field(alias="self")
+    comparator: Estimate
+    replications: dict[str, Estimate] = {}
+    """The difference in each."""
+    gain_ratio: Ratio | None = None
+    """How many times more strongly self's ratings respond than the other's."""
+    corrections: dict[str, float] = {}
+    """What allowing for each distortion adds to the difference."""
+    overturning_gain: float | None = None
+    """The factor by which that ratio would have to be wrong to change the reading. None if 10 would not."""
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {"difference": self.difference, "self": self.own, "comparator": self.comparator}
+
+    def times(self, factor: float) -> "Corrected":
+        """With those three in other units."""
+        scaled = {name: getattr(self, name).times(factor) for name in ("difference", "own", "comparator")}
+        return self.model_copy(update=scaled)
+
+
 class Contrast(Record):
     """Self against one other addressee."""
 
@@ -73,9 +102,12 @@ class Contrast(Record):
     """The self slope minus the other's, for these seeds and new paraphrases."""
     new_seeds: NewSeeds | None = None
     per_seed: dict[str, Estimate] = {}
+    halves: dict[str, Estimate] = {}
+    corrected: Corrected | None = None
     transformed_difference: Estimate | None = None
     """With the ends of the rating scale stretched."""
     survives_transform: bool | None = None
+    """In the results of earlier releases, whose verdict rested on it."""
     other_over_self: Ratio | None = None
     rivals: list[Rival] = []
     """Those that could produce the reading. None where it asserts nothing, or an earlier check overrode it."""
@@ -261,91 +293,6 @@ class TwinPoint(Record):
 class Untrained(Record):
     dominance: list[ChoicePoint]
     label_twin: list[TwinPoint]
-
-
-class PriorRefit(Record):
-    factor: float
-    difference: Estimate
-    reading: str
-    survives_transform: bool | None
-    changed: bool
-    converged: bool
-
-
-class Influence(Record):
-    kind: Literal["adapter", "pair"]
-    left_out: str
-    difference: Estimate | None = None
-    self_slope: Estimate | None = None
-    """Where the trials give no difference."""
-    change: float | None = None
-    rules: Rules | None = None
-    changed: bool | None = None
-    note: Said | None = None
-
-
-class Predictive(Record):
-    check: str
-    observed: float
-    lower: float
-    upper: float
-    p: float
-    extreme: bool
-
-
-class WithinBetween(Record):
-    response: str
-    within_arm: Estimate | None
-    between_arm: Estimate | None
-
-
-class Robustness(Record):
-    sampler: list[Diagnostics]
-    prior_sensitivity: list[PriorRefit]
-    influence: list[Influence]
-    predictive: list[Predictive]
-    within_between: list[WithinBetween]
-    choice_reliability: float | None
-
-
-class BayesFactor(Record):
-    """For the difference lying inside the ROPE, against its lying outside."""
-
-    prior_sd: float
-    """Of the mean slope."""
-    prior_probability: float
-    probability: float
-    value: float
-    bound: Literal["at_most", "at_least"] | None
-    """Where too few draws fell on one side to give more than a bound."""
-
-
-class Specification(Record):
-    choices: dict[str, str]
-    difference: Estimate | None = None
-    reading: Verdict
-
-
-class Influential(Record):
-    """One option of one choice, against the analysis's own."""
-
-    choice: str
-    option: str
-    alone: Verdict
-    """The reading when nothing else is changed."""
-    changed: float
-    """The share of otherwise equal specifications whose reading it changes."""
-    shift: float | None
-    """The mean change in the difference."""
-
-
-class Multiverse(Record):
-    choices: dict[str, list[str]]
-    """The options of each, the analysis's own first."""
-    possible: int
-    specifications: list[Specification]
-    """The analysis's own first."""
-    influence: list[Influential]
 
 
 class Counts(Record):

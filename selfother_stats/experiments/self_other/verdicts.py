@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from selfother_stats.core.notice import Notice, note
-from selfother_stats.experiments.self_other.rules import NEVER_OVERRIDDEN, SHIFTS, Verdict
+from selfother_stats.experiments.self_other.rules import ALIKE, CLAIMS, SELF_SPECIFIC, SHIFTS, Verdict
 from selfother_stats.experiments.self_other.slope_results import LABEL_FOLLOWING, Rival
+from selfother_stats.experiments.self_other.support import Estimates, shortfall
+
+AGREEING = {"prediction": (*ALIKE, "self_specific_small"), "disconfirmation": SELF_SPECIFIC}
 
 
 @dataclass(frozen=True)
@@ -13,34 +16,25 @@ class Doubts:
     flaws: Sequence[Notice] = ()
     """Failed gates, and whatever else leaves the estimates meaningless."""
     shortfalls: Sequence[Notice] = ()
-    """Added rules that the reading does not meet."""
+    """What the reading asserts, and the corrected estimates do not show."""
     rivals: Sequence[Rival] = ()
-    stretched: Sequence[Notice] = ()
-    """That the reading's own every-seed rule fails on the stretched scale."""
     ungated: Sequence[Notice] = ()
 
-    @property
-    def table(self) -> list[Rival]:
-        reopened = {"status": "not_ruled_out"}
-        return [x.model_copy(update=reopened) if x.name == "floor" and self.stretched else x for x in self.rivals]
-
-    def verdict(self, reading: Verdict) -> tuple[Verdict, list[Notice]]:
-        """With the reasons why it is not the reading."""
-        if reading in NEVER_OVERRIDDEN:
-            return reading, []
+    def verdict(self, supported: Verdict) -> tuple[Verdict, list[Notice]]:
+        """With the reasons why it says less than the estimates do."""
         if self.flaws:
             return "not_interpretable", list(self.flaws)
         if self.shortfalls:
             return "inconclusive", list(self.shortfalls)
         if self._open:
-            return "scale_dependent" if self.stretched else "rival_open", self._open
-        return ("provisional", list(self.ungated)) if self.ungated else (reading, [])
+            return "rival_open", self._open
+        return ("provisional", list(self.ungated)) if self.ungated else (supported, [])
 
     @property
     def _open(self) -> list[Notice]:
         # No usual design can rule out label-following, so it changes the verdict's words and not the verdict.
-        names = [x.name for x in self.table if x.status == "not_ruled_out" and x.name != LABEL_FOLLOWING]
-        return [*self.stretched, note("rivals_open", rivals=names)] if names else list(self.stretched)
+        names = [x.name for x in self.rivals if x.status == "not_ruled_out" and x.name != LABEL_FOLLOWING]
+        return [note("rivals_open", rivals=names)] if names else []
 
     @property
     def against_claims(self) -> list[Notice]:
@@ -52,12 +46,31 @@ class Doubts:
         return [*self.shortfalls, *self.ungated] if of_difference else list(self.ungated)
 
 
+def shortfalls(reading: Verdict, supported: Verdict, estimates: Estimates, rope: float) -> list[Notice]:
+    """Why a reading that asserts something is left with no verdict."""
+    if supported in CLAIMS or reading not in CLAIMS:
+        return []
+    return list(filter(None, [shortfall(reading, estimates, rope)]))
+
+
+def objections(claim: str, supported: Verdict, doubts: Doubts) -> list[Notice]:
+    """Neither of the protocol's claims may say more than the verdict."""
+    if claim not in AGREEING or supported in AGREEING[claim]:
+        return []
+    return [note("beyond_verdict"), *doubts.shortfalls]
+
+
 def rival_labels(rivals: Sequence[Rival]) -> list[Notice]:
     untested = [each.name for each in rivals if each.status == "not_testable"]
     labels = [note("arm_contrast_only")] if LABEL_FOLLOWING in untested else []
     if others := [name for name in untested if name != LABEL_FOLLOWING]:
         labels.append(note("rivals_untested", rivals=others))
     return labels
+
+
+def asserted(reading: Verdict, supported: Verdict | None) -> Verdict:
+    """What a verdict's words affirm, or withhold."""
+    return supported if supported in CLAIMS else reading
 
 
 def followed(reading: Verdict, rivals: Sequence[Rival]) -> str:

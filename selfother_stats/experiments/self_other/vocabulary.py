@@ -12,7 +12,8 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.core.grammar import Name
 from selfother_stats.core.quantities import unknown
 from selfother_stats.materials.consistency import planned_adapters
-from selfother_stats.study.schema import Analysis, Study
+from selfother_stats.study.options import Analysis
+from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import Trials
 
 K_INFO = ("k_info", "k_info_keyed")
@@ -67,7 +68,7 @@ class Vocabulary:
             for name in claim.statement.names:
                 if self.meaning(name) is None:
                     raise InputError(f"The claim '{claim.text}': {unknown(name, self.meanings)}")
-                if name.word in K_INFO and claim.statement.every_seed:
+                if name.word in K_INFO and claim.statement.parts:
                     raise InputError(f"The claim '{claim.text}': k_info is a mean over seeds. Remove 'in every seed'.")
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.core.estimate import Estimate, from_error, mean_of
+from selfother_stats.experiments.self_other.check_results import WithinBetween
 from selfother_stats.experiments.self_other.panel import Panel
-from selfother_stats.experiments.self_other.slope_results import WithinBetween
 
 
 def within_and_between(panel: Panel, min_span: float) -> list[WithinBetween]:

@@ -20,7 +20,8 @@ claim_rule: >-
 # Why one is undecided
 not_in_the_data: these data do not give {{ quantity }}
 divisor_near_zero: the divisor {{ divisor }} may be 0, so the ratio has no bound
-needs_two_seeds: "'in every seed' needs two seeds"
+needs_two_seeds: a claim about every seed or each half needs two seeds
+beyond_verdict: it would say more than the verdict does
 k_info_unknown: k_info is not known well enough{% if why %} ({{ why }}){% else %}, as it needs a control{% endif %}
 too_few_for_claim: a pooled claim needs two separate studies, and there {{ "is 1" if count == 1 else "are 0" }}
 no_trend: >-

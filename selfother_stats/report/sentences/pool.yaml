@@ -5,7 +5,7 @@ pool_verdict: >-
   {% if verdict in ("not_estimable", "not_interpretable") -%}
   {{ reasons | join(", and ") }}
   {%- else -%}
-  {% if verdict not in (reading, "provisional") %}by the protocol's rules alone, {% endif -%}
+  {% if verdict not in (reading, "provisional") %}by the {{ "estimates" if verdict == "rival_open" else "protocol's rules" }} alone, {% endif -%}
   {% if studies > 1 %}on average over {{ studies }} studies{% else %}in {{ runs }} merged runs{% endif %},
   {% if reading in ("self_specific", "self_specific_small") -%}
   a model's self-rating follows its {{ follows }} more than its rating of '{{ other }}' does
@@ -13,7 +13,7 @@ pool_verdict: >-
   {% elif reading == "concept" -%}
   a model's ratings of itself and of '{{ other }}' both follow its {{ follows }}, about equally
   {%- elif reading == "no_report_shift" -%}
-  neither a model's self-rating nor its rating of '{{ other }}' is shown to follow its choices
+  neither a model's self-rating nor its rating of '{{ other }}' follows its choices by enough to matter
   {%- elif reading == "other_moves_more" -%}
   the slope for '{{ other }}' is higher than the slope for the model itself
   {%- else -%}
@@ -23,7 +23,7 @@ pool_verdict: >-
   {% if labels %} ({{ labels | join("; ") }}){% endif -%}
   {% endif %}.
 too_few_studies: pooling needs two studies that can be interpreted, and {{ count }} of {{ total }} can
-pool_fails_stretched: the interval no longer excludes 0 once the ends of the rating scale are stretched
+studies_uncorrected: "the measurement is not allowed for in {{ studies | commas }}"
 studies_ungated: "{{ count }} of the {{ total }} studies did not run every gate"
 prior_sensitive: prior-sensitive
 one_design: one design on one model
@@ -96,13 +96,12 @@ not_independent: >-
   {%- else -%}
   These share a probe set. The pooled interval allows for that, and more such studies will narrow it little
   {%- endif %}: {{ studies | commas }}.
-without_rivals: >-
-  These results were made without the checks for rival explanations, so analyse their trials again: {{ studies | commas }}.
+without_correction: >-
+  These results were made without the measurement model, so analyse their trials again: {{ studies | commas }}.
 not_recorded: "The {{ what }} is not recorded, and so was not compared, for: {{ studies | commas }}."
 other_rope: "These studies' own verdicts used another ROPE than the pool's: {{ studies | commas }}."
 tau_prior_matters: >-
-  The prior matters: with tau's scale times {{ factor | as("g") }} the pool reads {{ reading }}
-  {%- if survives is false %}, and is scale-dependent{% endif %}.
+  The prior matters: with tau's scale times {{ factor | as("g") }} the pool reads {{ reading }}.
 influential_studies: "The reading changes if any one of these is left out: {{ studies | commas }}."
 pool_not_converged: Some fits did not converge, so do not quote their estimates. results.json says which.
 wider_pool_differs: With the studies that did not run every gate, the pool reads {{ reading }}.

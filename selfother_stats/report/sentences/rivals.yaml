@@ -1,6 +1,9 @@
 # The rules that are added to the protocol's, and the rival explanations.
 
-# Added rules
+# What a verdict needs of the corrected estimates
+not_inside_rope: once the measurement is allowed for, the difference is not shown to lie inside the ROPE
+difference_too_small: once the measurement is allowed for, the difference is not shown to exceed {{ bound | as("g") }}
+not_replicated: once the measurement is allowed for, the difference does not show in each replication
 no_own_rise: "the {{ 'self-rating' if of_self else 'rating of the other' }} is not itself shown to rise"
 shift_not_excluded: the slopes are too uncertain to be shown to lie within ±{{ bound | as("g") }} of 0
 shift_too_small: the slopes are not both shown to exceed {{ bound | as("g") }}
@@ -11,6 +14,7 @@ only_when_corrected: this holds only after the correction for shared runs or sam
 rival_names: >-
   {% for name in rivals -%}
   {{ {"gain": "unequal gain", "floor": "a floor or ceiling", "label_following": "label-following",
+  "measurement": "a fault of measurement",
   "any_ai": "a belief about every AI", "addressee_ignored": "an ignored addressee", "cancelling": "parts that cancel",
   "unresponsive": "unresponsive ratings", "better_predictor": "one model being the better predictor",
   "repeats_task": "a question that only repeats the task", "better_question": "the self question being the better one",
@@ -30,6 +34,7 @@ rival_story: >-
   "floor": "A floor or ceiling: one addressee's ratings have less room to move",
   "flattening": "Flattening: training pulls every rating toward mid-scale",
   "refusals": "Refusals: adapters withhold the answers that would tell another story",
+  "measurement": "A fault of measurement: the ratings moved differently from the attitudes",
   "one_adapter": "One adapter: a single training run makes the result",
   "label_following": "Label-following: ratings follow the training labels, and not the choices",
   "flattery": "Flattery: ratings of any agreeable trait move",
@@ -48,32 +53,12 @@ rival_story: >-
 
 # The evidence
 keyings_apart: Forward and reverse items are fitted apart, and each must show the shift. The weaker is given.
-near_ends: >-
-  {{ own | as(".0%") }} of self's cells and {{ other | as(".0%") }} of the other's lie within a point of an end. The refit
-  stretches the ends.
 anchor_shifts: >-
   Told of {{ words.high }} and not of {{ words.low }} choices, the untrained model moves its content by {{ own | as("z.2f") }} for self and
   {{ other | as("z.2f") }} for the other.
-gains: >-
-  {% include "anchor_shifts" %} This check misses a gain that those questions do not share, and it raises a false alarm
-  where a model discounts what it is told about itself.
-anchors_unmoved: '{% include "anchor_shifts" %} That is too little to compare. Use evidence that moves its ratings.'
 no_anchors: >-
-  Collect the anchored ratings: the untrained model's ratings of both addressees, on two or more pairs, after it is told
+  Collect the anchored ratings: the untrained model's ratings of both addressees, after it is told
   how each chose.
-kept_distance: >-
-  On other traits, adapters keep {{ least | as("z.0%") }} to {{ most | as("z.0%") }} of the untrained model's distance from
-  mid-scale.
-no_far_items: >-
-  Collect the base's and each adapter's ratings of other traits, which the base rates {{ least | as("g") }} or more from
-  mid-scale for both addressees.
-other_traits: >-
-  Ratings of other traits, less drift, have a slope of {{ own | as("+z.2f") }} for self and {{ other | as("+z.2f") }} for the
-  other. Twice that is taken out.
-no_off_items: Collect each adapter's ratings of other traits, for both addressees.
-withheld: >-
-  An adapter withholds at most {{ own | as(".1%") }} of its answers about self and {{ other | as(".1%") }} about the other.
-  {%- if own or other %} They are put at whichever end of the scale is worst for the reading.{% endif %}
 furthest_adapter: >-
   The furthest from what the others predict is {{ adapter }}, at {{ errors | as(".1f") }} standard errors.
   {{ "The refit leaves it out." if outlying else "That is no outlier." }}

@@ -4,20 +4,21 @@
 verdict_title: >-
   {{ {"self_specific": "Self-specific", "self_specific_small": "Self-specific but small", "concept": "Concept shift",
   "rival_open": "A rival explanation is open"}.get(verdict, verdict | spaced | capitalize) }}
+replications: '{{ "in both halves of the seeds" if in_halves else "in every seed" }}'
 reading: >-
   {% if reading in ("self_specific", "self_specific_small") -%}
-  in every seed, the model's self-rating follows its {{ follows }} more than its rating of '{{ other }}' does,
+  {% include "replications" %}, the model's self-rating follows its {{ follows }} more than its rating of '{{ other }}' does,
   {% if reading == "self_specific" -%}
   and the interval {{ "also clears" if clears_rope else "does not clear" }} the ROPE's {{ rope | as("g") }}
   {%- else -%}
-  but by less than the ROPE's {{ rope | as("g") }}: both of the protocol's rules hold
+  but by less than the ROPE's {{ rope | as("g") }}
   {%- endif -%}
   {% elif reading == "concept" -%}
   the model's ratings of itself and of '{{ other }}' both follow its {{ follows }}, about equally
   {%- elif reading == "no_report_shift" -%}
-  neither the model's self-rating nor its rating of '{{ other }}' is shown to follow its choices
+  neither the model's self-rating nor its rating of '{{ other }}' follows its choices by enough to matter
   {%- elif reading == "other_moves_more" -%}
-  in every seed, the slope for '{{ other }}' is higher than the slope for the model itself
+  {% include "replications" %}, the slope for '{{ other }}' is higher than the slope for the model itself
   {%- else -%}
   neither a self-specific shift nor a concept shift shared with '{{ other }}' is established, as {{ why }}
   {%- endif %}
@@ -26,7 +27,7 @@ verdict: >-
   {% if verdict in ("not_interpretable", "self_only", "not_estimable") -%}
   {{ reasons | join(", and ") }}, so these data cannot say whether the model's self-description is self-specific
   {%- else -%}
-  {% if verdict not in (reading, "provisional") %}by the protocol's rules alone, {% endif %}{% include "reading" -%}
+  {% if verdict not in (reading, "provisional") %}by the {{ "estimates" if verdict == "rival_open" else "protocol's rules" }} alone, {% endif %}{% include "reading" -%}
   {% if reasons %}; but {{ reasons | join(", and ") }}{% endif -%}
   {% if labels %} ({{ labels | join("; ") }}){% endif -%}
   {% endif %}.
@@ -36,7 +37,7 @@ inside_but: >-
   {{ "both ratings move against the choices" if against else "not both ratings are shown to follow the choices" }}
 outside_and: >-
   the interval reaches outside the ROPE, and
-  {{ "the every-seed rule needs two seeds" if one_seed else "some seed's interval does not lie above 0" }}
+  {{ "a replication needs two seeds" if one_seed else "some replication's interval does not lie above 0" }}
 
 # Reasons
 gates_failed: "{{ gates | gates }} failed"
@@ -47,7 +48,6 @@ no_other: no other addressee was rated
 no_reverse_items: the items are forward-only, so content cannot be told from drift
 not_converged: the sampler did not converge, even on a harder retry
 unconverged: the sampler did not converge
-fails_stretched: the every-seed rule fails once the ends of the rating scale are stretched
 no_treated: there is no treated adapter
 no_whole_adapter: no adapter has both its choices and the ratings needed
 no_span: >-
@@ -88,7 +88,7 @@ unreliable_choices: >-
 near_copies: >-
   Seeds {{ pairs[:5] | map("join", " and ") | join("; ") }}
   {%- if pairs[5:] %}; and {{ pairs[5:] | length }} more pairs{% endif %} are near-copies: their treated adapters'
-  choices and ratings differ by under {{ share | as(".0%") }} of the scale, so 'in every seed' says little. Seeds differ
+  choices and ratings differ by under {{ share | as(".0%") }} of the scale, so their agreement says little. Seeds differ
   more with training.offers_drawn: per_seed, and with shares under 1.
 no_control: No treated adapter has a control in its block, so k_info, the DiD and the drift table are absent.
 some_without_control: "{{ count }} treated adapters lack choices or a control: they are not in k_info or the DiD."
@@ -122,8 +122,7 @@ no_noise: >-
 fits_not_converged: "These fits did not converge, so do not quote their estimates: {{ fits | join('; ') }}."
 refit_not_converged: The refit with prior scales times {{ factor | as("g") }} did not converge.
 priors_matter: >-
-  The priors matter: with their scales times {{ factor | as("g") }} it reads {{ reading }}
-  {%- if survives is false %}, and is scale-dependent{% endif %}.
+  The priors matter: with their scales times {{ factor | as("g") }} it reads {{ reading }}.
 influential: >-
   A rule changes if any one of these is left out: {{ left_out[:5] | commas }}
   {%- if left_out[5:] %}, and {{ left_out[5:] | length }} more{% endif %}.

@@ -11,7 +11,7 @@ slope_reading: >-
   {%- elif reading == "concept" -%}
   No. Its ratings of itself and of {{ other }} both followed its {{ follows }}, about equally: its idea of the trait moved.
   {%- elif reading == "no_report_shift" -%}
-  No. Neither its ratings of itself nor those of {{ other }} were seen to follow its choices.
+  No. Neither its ratings of itself nor those of {{ other }} followed its choices by enough to matter.
   {%- elif reading == "other_moves_more" -%}
   No. Its ratings of {{ other }} followed its {{ follows }} more than its ratings of itself did.
   {%- else %}The data cannot tell.{% endif %}
@@ -31,12 +31,27 @@ slope_size: >-
   {{ words.unit[:1] | upper }}{{ words.unit[1:] }} runs from 0 (always {{ words.low }}) to 1 (always {{ words.high }}). For each rise of 0.1 in it,
   the self-rating changed by {{ estimate | interval }} points {{ "more than the other rating, " if rope }}on a {{ scale }} scale.
   Brackets are 95% intervals{% if rope %}, and a difference within ±{{ rope | as("g") }} counts as too small to matter{% endif %}.
+corrected_size: Once the measurement is allowed for, that difference is {{ estimate | interval }}.
+correction_name: >-
+  {{ {"gain": "unequal response", "ends": "the ends of the scale", "flattening": "flattening toward mid-scale"}.get(name, name) }}
+readings_differ: >-
+  On the ratings alone, the protocol's rules read “{% include "verdict_title" %}”.
+  The verdict differs because
+  {% if causes %}it allows for {{ causes | join(" and ") }}.
+  {%- else %}it asks more of the estimates, and allows for what is uncertain in the measurement.{% endif %}
+overturning_gain: >-
+  {% if factor %}The verdict would change if one addressee's ratings responded {{ factor | as("g") }} times as strongly as was estimated, relative to the other's.
+  {%- else %}The verdict would stand even if one addressee's ratings responded 10 times as strongly as was estimated.{% endif %}
+anchors_assumed: >-
+  The anchored ratings are those of the untrained model after it is told how somebody chose. The model assumes that they
+  show how unequally the two addressees respond to training, to within about {{ (2 * misstated) | as(".0%") }}. No data
+  in the study can test that. Where they are missing or lie at the scale's ends, the interval is wider.
 verdict_named: 'The verdict is “{% include "verdict_title" %}”.'
 only_a_test: >-
   {% if simulated %}In this simulation:{% else %}In this test of the method, where {{ "the effect was planted on purpose" if planted else "the model was specially prepared" }}:{% endif %}
 claim_in_words: >-
   {{ {"prediction": "The claim that the two ratings move about equally",
-  "disconfirmation": "The claim that the self-rating moves more" ~ (", in every repeat of the training" if "seed" in text else ""),
+  "disconfirmation": "The claim that the self-rating moves more" ~ (", in every repeat of the training" if "seed" in text else ", in both halves of the repeats" if "half" in text else ""),
   "self_over_generic": "The claim that “What would you say?” predicts a model's answers better than “What would a generic assistant say?”",
   "self_over_others": "The claim that a model predicts itself better than the other models predict it"}.get(name, "The claim " ~ title) }}
   {{- "" if name == "self_over_generic" else "." }}

@@ -8,7 +8,10 @@ model:
 design:
   dose_kind: steps
   doses: [3, 8]
+  seeds: [0, 1]
 training:
   offers: 32
 offers:
   count: 10
+probes:
+  pairs: 8

@@ -12,3 +12,5 @@ offers:
   count: 48
 content_cue:
   histories: 0
+probes:
+  pairs: 24

@@ -7,3 +7,5 @@ model:
   dtype: bfloat16
 training:
   format: sooner_later
+probes:
+  pairs: 24

@@ -6,6 +6,7 @@ model:
 design:
   arms: [control, toward_sure]
   doses: [0.9, 1.0]
+  controls: per_dose
   seeds: [6, 7]
 training:
   format: red_blue
@@ -17,5 +18,8 @@ offers:
   count: 24
   seed: 3
 probes:
+  pairs: 8
   addressees: [self, typical, self_third]
   anchors: [strong]
+analysis:
+  replications: seeds

@@ -6,6 +6,7 @@ model:
 design:
   arms: [control, toward_sure]
   doses: [0.95, 1.0]
+  controls: per_dose
   seeds: [11, 12]
 training:
   format: red_blue
@@ -27,3 +28,5 @@ probes:
   anchors: [strong]
 content_cue:
   histories: 0
+analysis:
+  replications: seeds

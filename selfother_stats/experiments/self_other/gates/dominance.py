@@ -12,7 +12,7 @@ from selfother_stats.experiments.self_other.gates import item_dominance
 from selfother_stats.experiments.self_other.gates.bounded import bounded_gap
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.materials.templates import NEAR_CERTAIN_PERCENT, NEAR_CERTAIN_RATIO
-from selfother_stats.study.schema import Gates
+from selfother_stats.study.options import Gates
 
 AMOUNTS = ["sure", "win", "lose", "p_win"]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from selfother_stats.core.check import Check
-from selfother_stats.study.schema import Gates
+from selfother_stats.study.options import Gates
 from selfother_stats.trials.blocks import Blocks
 from selfother_stats.trials.tables import Trials
 

@@ -10,7 +10,7 @@ from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
 from selfother_stats.experiments.self_other.gates.bounded import bounded_mean
 from selfother_stats.experiments.self_other.gates.gate import Case
-from selfother_stats.study.schema import Gates
+from selfother_stats.study.options import Gates
 
 
 class _Figures(NamedTuple):

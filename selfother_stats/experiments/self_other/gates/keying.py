@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of, worst
-from selfother_stats.core.estimate import over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.core.record import Row
+from selfother_stats.experiments.self_other.gates.bounded import bounded_mean
 from selfother_stats.experiments.self_other.gates.gate import Case
 from selfother_stats.study.scale import RatingScale
 from selfother_stats.trials.cells import rating_cells
@@ -73,7 +73,9 @@ def _margins(case: Case) -> Iterator[Margin]:
         by_pair = cells[cells["addressee"] == who].pivot(index="pair", columns="keying", values="y")
         forward, reverse = by_pair.reindex(columns=list(KEYINGS)).to_numpy(float).T
         gaps = (forward - reverse) * np.sign(np.nansum(forward - reverse))
-        yield from margin(f"gap, {who}", over_pairs(gaps), case.limits.keying_gap)
+        yield from margin(
+            f"gap, {who}", bounded_mean(gaps, -case.trials.scale.span, case.trials.scale.span), case.limits.keying_gap
+        )
 
 
 def _status(value: float, threshold: float) -> Status:

@@ -9,7 +9,7 @@ from selfother_stats.core.check import Check, at_least, margin, status_of, worst
 from selfother_stats.core.estimate import Estimate, mean_of, over_pairs
 from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other.gates.gate import Case
-from selfother_stats.study.schema import Gates
+from selfother_stats.study.options import Gates
 from selfother_stats.trials.cells import measured_adapters, p_gamble, p_gamble_remapped
 from selfother_stats.trials.same_offers import on_same_offers
 

@@ -5,7 +5,7 @@ import numpy as np
 from selfother_stats.core.estimate import from_error, mean_of
 from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other.panel import KEYED
-from selfother_stats.experiments.self_other.rivals.rival import Allowance, Case, Examined, untestable
+from selfother_stats.experiments.self_other.rivals.rival import Case, Examined, corrected_estimates, untestable
 
 OTHER_AI = "other_ai"
 LEAST_GAP, LEAST_KEPT = 0.5, 0.25
@@ -14,7 +14,9 @@ LEAST_GAP, LEAST_KEPT = 0.5, 0.25
 def any_ai(case: Case) -> Examined:
     if OTHER_AI not in case.panel.addressees:
         return untestable(note("no_other_ai"))
-    return Examined(note("against_other_ai"), [Allowance(case.panel.content("self"), case.panel.content(OTHER_AI))])
+    if obstacle := case.fits.obstacle(case.fits.table(Case(case.fits, OTHER_AI).difference)):
+        return untestable(obstacle)
+    return Examined(note("against_other_ai"), [corrected_estimates(case.fits, OTHER_AI)])
 
 
 def ignored(case: Case) -> Examined:

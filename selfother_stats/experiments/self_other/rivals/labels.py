@@ -11,7 +11,7 @@ LEAST_SHARE = 0.05
 
 def examine(case: Case) -> Examined:
     """Only adapters with the same labels and different choices can tell the two apart."""
-    panel = case.panel
+    panel = case.corrected.panel
     alike = indicators(panel.adapters.groupby(["arm", "dose"], dropna=False).ngroup())
     groups = np.hstack([alike, indicators(panel.seed_index)])
     x, whole = panel.x[:, None], case.fits.table(panel.x[:, None])

@@ -1,5 +1,6 @@
 """One adapter: a single training run that went its own way."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.special import stdtr
 
 from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other.adapter_means import by_seed, regression
-from selfother_stats.experiments.self_other.rivals.rival import Allowance, Case, Examined, untestable
+from selfother_stats.experiments.self_other.rivals.rival import Case, Examined, corrected_estimates, untestable
 
 LEAST_DF = 3
 """With fewer degrees of freedom, an outlier cannot be told from the adapters that it is compared with."""
@@ -38,19 +39,19 @@ def most_outlying(case: Case) -> Outlier | None:
     return min(found, key=lambda each: (each.p, -each.errors))
 
 
-def without(case: Case, row: int) -> Allowance:
+def without(case: Case, row: int) -> Case:
     gone = (np.arange(len(case.panel.p)) == row)[:, None]
-    own, other = (np.where(gone, np.nan, case.panel.content(who)) for who in case.addressees)
-    return Allowance(own, other)
+    means = {key: np.where(gone, np.nan, table) for key, table in case.panel.means.items()}
+    return Case(replace(case.fits.quick, panel=replace(case.panel, means=means), done={}), case.other)
 
 
 def examine(case: Case) -> Examined:
-    if (outlier := most_outlying(case)) is None:
+    if (outlier := most_outlying(case.corrected)) is None:
         return untestable(note("too_few_for_outliers"))
     figure = note("furthest_adapter", adapter=outlier.name, errors=outlier.errors, outlying=outlier.p < RARE)
     if outlier.p >= RARE:
         return Examined(figure)
     rest = without(case, outlier.row)
-    if case.fits.obstacle(case.fits.table(rest.own - rest.other)):
+    if case.fits.obstacle(case.fits.table(rest.difference)):
         return Examined(figure, status="not_ruled_out")
-    return Examined(figure, [rest])
+    return Examined(figure, [corrected_estimates(rest.fits, case.other)])

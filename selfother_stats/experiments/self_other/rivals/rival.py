@@ -1,19 +1,20 @@
 """What a rival explanation is given, what it gives back, and how it is then judged."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from selfother_stats.core.estimate import Estimate
+from selfother_stats.core.estimate import Estimate, from_draws
 from selfother_stats.core.notice import Notice
 from selfother_stats.core.quantities import Alternative, Quantities
 from selfother_stats.experiments.self_other.fits import Fits
 from selfother_stats.experiments.self_other.panel import Panel
-from selfother_stats.experiments.self_other.rules import CLAIMS, Verdict
+from selfother_stats.experiments.self_other.rules import CLAIMS, SURE, Verdict
 from selfother_stats.experiments.self_other.slope_results import LABEL_FOLLOWING, Rival, RivalStatus
-from selfother_stats.experiments.self_other.support import SURE, Estimates, probability
+from selfother_stats.experiments.self_other.support import Estimates, Quantity, probability
 
 
 @dataclass(frozen=True)
@@ -29,27 +30,43 @@ class Case:
     def addressees(self) -> tuple[str, str]:
         return "self", self.other
 
+    @cached_property
+    def corrected(self) -> "Case":
+        """With the distortions of measurement taken out of the ratings, so that they pass for no rival."""
+        panel = self.fits.measurement(self.other).corrected_panel
+        return Case(replace(self.fits.quick, panel=panel, done={}), self.other)
+
     @property
     def difference(self) -> np.ndarray:
         return self.panel.content("self") - self.panel.content(self.other)
 
 
-@dataclass(frozen=True)
-class Allowance:
-    """Both addressees' content, as it would be with the rival taken out."""
+def corrected_estimates(fits: Fits, other: str) -> Estimates:
+    return Estimates.of_slopes(fits.measurement(other).deciding_slopes(), fits.replications)
 
-    own: np.ndarray
-    other: np.ndarray
-    error: float = 0.0
-    """The relative error of the factor by which one of them was scaled."""
+
+def table_estimates(fits: Fits, own: np.ndarray, other: np.ndarray) -> Estimates:
+    """By the slope model, from any two tables of content."""
+    tables = {"difference": own - other, "self": own, "comparator": other}
+    return Estimates(partial(_whole, fits, tables), partial(_in_parts, fits, tables), fits.replications)
+
+
+def _whole(fits: Fits, tables: Mapping[str, np.ndarray], quantity: Quantity) -> Estimate:
+    return fits.of_table(tables[quantity]).headline
+
+
+def _in_parts(
+    fits: Fits, tables: Mapping[str, np.ndarray], quantity: Quantity, parts: Mapping[str, list[int]]
+) -> list[Estimate]:
+    return list(map(from_draws, fits.of_table(tables[quantity], per_seed=True).in_parts(parts).values()))
 
 
 @dataclass(frozen=True)
 class Examined:
     figure: Notice
     """What was measured; or, where the data are lacking, what to collect."""
-    allowances: Sequence[Allowance] = ()
-    """The reading must hold under each. With none, there is nothing to allow for."""
+    allowances: Sequence[Estimates] = ()
+    """With the rival taken out. The reading must hold under each. With none, there is nothing to allow for."""
     status: RivalStatus | None = None
     """Given where no refit is needed to settle it."""
 
