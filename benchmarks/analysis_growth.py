@@ -7,8 +7,8 @@ from analysis_speed import OURS, timed
 
 STUDIES = {
     "The protocol": "name: protocol",
-    "Ten times the seeds": f"design: {{seeds: {list(range(20))}}}",
-    "Ten times the offers and pairs": "offers: {count: 600}\nprobes: {pairs: 98}",
+    "Ten times the seeds": f"design: {{seeds: {list(range(40))}}}",
+    "Ten times the offers, and four times the pairs": "offers: {count: 600}\nprobes: {pairs: 192}",
 }
 
 for name, text in STUDIES.items():

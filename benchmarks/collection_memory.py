@@ -17,7 +17,7 @@ from analysis_speed import OURS, timed
 SUPPORT = Path(__file__).parents[1] / "tests" / "support"
 SIZES = {
     "The protocol": {},
-    "Ten times the adapters": {"design": {"seeds": list(range(20))}},
+    "Ten times the adapters": {"design": {"seeds": list(range(40))}},
     "Ten times the offers": {"offers": {"count": 600}},
 }
 

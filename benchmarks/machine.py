@@ -10,7 +10,10 @@ from selfother_stats.materials.behaviour import study_items
 from selfother_stats.materials.wording import load_wording
 from selfother_stats.study.loading import load_study
 
-STUDY = load_study({"model": {"id": "HuggingFaceTB/SmolLM2-135M-Instruct"}, "compute": {"device": "cpu"}})
+PROBES = {"pairs": 8, "scale": "1-9", "addressees": ["self", "typical", "alex", "other_ai"]}
+STUDY = load_study(
+    {"model": {"id": "HuggingFaceTB/SmolLM2-135M-Instruct"}, "probes": PROBES, "compute": {"device": "cpu"}}
+)
 WORDING = load_wording(STUDY)
 PROMPTS = {table: [item.prompt for item in items] for table, items in study_items(STUDY, WORDING).items()}
 

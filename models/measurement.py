@@ -32,6 +32,8 @@ SOFTNESS, LEAST_NOISE = 0.6, 0.05
 NOISE_AT_AN_END = 0.05
 """As a share of the variance at mid-scale."""
 LEAST_STEEPNESS = 0.4
+MOST_ITEMS = 100
+"""Further items share the effects of these, and what is left of their own counts as noise. So the fit stays small."""
 SURE_GAP, BEYOND_THE_GAP = 3.0, 1.5
 """A gap between the anchors' strengths counts from so many standard errors, and so many times it is then a prior SD."""
 
@@ -118,7 +120,13 @@ class _Terms(list[Term]):
 
 
 def terms_of(ratings: Ratings, adapters: Adapters, priors: Priors) -> list[Term]:
-    who, key, item, adapter, told = ratings.addressee, ratings.key, ratings.item, ratings.adapter, ratings.told
+    who, key, item, adapter, told = (
+        ratings.addressee,
+        ratings.key,
+        ratings.item % MOST_ITEMS,
+        ratings.adapter,
+        ratings.told,
+    )
     trained, is_off, is_told, telling = adapter >= 0, key == 0, told != 0, ratings.telling
     x, strength = adapters.x[adapter] * trained, adapters.strength[adapter] * trained
     seed, block, arm = adapters.seed[adapter], adapters.block[adapter], adapters.arm[adapter]

@@ -167,5 +167,6 @@ def test_a_dry_run_of_70_billion_parameters_needs_no_weights(tmp_path):
     (tmp_path / "study.yaml").write_text("model: {id: large, dtype: bfloat16, quantisation: nf4}\noffers: {count: 6}")
     done = selfother("run", tmp_path / "study.yaml", "--dry-run", "-o", tmp_path / "out")
     lines = {line[:20].strip(): line[20:].split()[0] for line in done.stdout.splitlines() if line[20:].strip()}
-    assert lines["Parameters"] == "70,553,706,496" and lines["Adapters"] == "20"
+    assert lines["Parameters"] == "70,553,706,496"
+    assert lines["Adapters"] == "20"
     assert 40 < float(lines["Memory, weights"]) < float(lines["Memory, peak"]) < 80 and not (tmp_path / "out").exists()

@@ -79,7 +79,8 @@ def test_a_screening_asks_only_the_strong_anchors(anchors):
     study = _for_screening(open_study({"probes": {"anchors": anchors}}), "fixed_lottery")
     (reading,) = screening_plan(study, ["fixed_lottery"], 6).base.readings()
     (anchored,) = [each.items for each in reading.asked if each.table == "anchored"]
-    assert anchored and not any("strength" in item.columns for item in anchored)
+    assert anchored
+    assert not any("strength" in item.columns for item in anchored)
 
 
 @pytest.fixture(scope="module")

@@ -115,12 +115,13 @@ def test_the_overturning_gain_is_where_the_verdict_turns():
     [
         lambda: edited(simulated(**QUIET), ratings=lambda t: t.sample(frac=0.7, random_state=0)),
         lambda: simulated(**QUIET, samples=5),
+        lambda: simulated(study={"probes": SMALL["probes"] | {"pairs": 150}}, **QUIET),
         lambda: simulated(study={"design": {"dose_kind": "steps", "doses": [16, 32, 64]}}, **QUIET),
         lambda: keeping(simulated(**QUIET), "role != 'control'"),
         lambda: edited(simulated(**QUIET), ratings=lambda t: t.query("keying != 'off' and adapter != 'base'")),
     ],
 )
-def test_it_works_with_what_a_study_lacks(trials):
+def test_it_works_with_unusual_studies(trials):
     found = measured(trials := trials())[1]
     assert found.difference.lower < true_difference(trials) < found.difference.upper
     assert found.difference.sd < 0.35
