@@ -16,6 +16,9 @@ BY_CHANCE = {
     "sd",  # a few far draws move it in a small study, and the interval's ends are compared
     "probability",
     "predictive",
+    "measurement_predictive",
+    "corrections",
+    "overturning_gain",
     "p_in_rope",
     "wording_share",
     "change",
