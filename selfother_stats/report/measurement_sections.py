@@ -44,7 +44,7 @@ def measurement(results: SlopeResults | SlopePool) -> Iterator[Part]:
     )
     rows: list[list[object]] = [["Difference in ratings", results.difference, "The headline, as the protocol has it"]]
     for name, size in found.corrections.items():
-        rows.append([f"Allowing for {said(results, 'correction_name', name=name)}", f"{size:+z.2f}", "Added to it"])
+        rows.append([f"Allowing for {said(results, 'correction_name', name=name)}", f"{size:+z.2f}", "Adds about this"])
     rows.append(["Corrected difference", found.difference, "The verdict follows this"])
     for name, each in found.replications.items():
         rows.append([f"Corrected, {name}", each, "One replication"])

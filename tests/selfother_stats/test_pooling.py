@@ -30,7 +30,7 @@ def results(tmp_path):
         ([0.0, 0.02, -0.02, 0.01], {"other": 0}, "no_report_shift"),
         ([-0.5, -0.6, -0.7], {}, "other_moves_more"),
         ([0.6, -0.1], {}, "inconclusive"),
-        ([0.5, 0.6, 0.7], {"corrected": 0.05}, "inconclusive"),
+        ([0.5, 0.6, 0.7], {"corrected": 0.05}, "rival_open"),
         ([0.5, 0.6, 0.7], {"twin": "not_run"}, "provisional"),
     ],
 )

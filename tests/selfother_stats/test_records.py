@@ -47,6 +47,7 @@ def test_every_code_has_a_sentence_that_takes_exactly_its_values():
     used = list(uses())
     assert [(code, values) for code, values in used if values != needs(code)] == []
     parts_and_defaults = {"verdict_title", "reading", "slope_reading", "no_sentence", "registration_unknown"}
+    parts_and_defaults.add("replications")
     assert set(templates().list_templates()) - {code for code, _ in used} == parts_and_defaults
 
 

@@ -191,7 +191,7 @@ def test_importance_sampling_gives_only_diagnostics_that_can_fail(example):
     }
     assert all(fit.pareto_k <= 0.7 for fit in fits if fit.method == "integrate")
     assert "R-hat" not in sampler_text(fits)
-    assert sampler_text(fits).endswith(f"sample size is {min(fit.ess_bulk for fit in fits):.0f}.")
+    assert sampler_text(fits).endswith(f"sample size is {min(fit.ess_bulk for fit in fits if fit.ess_bulk):.0f}.")
 
 
 # The protocol's bootstrap
