@@ -89,4 +89,5 @@ def _ratio(decision: Decision) -> Ratio | None:
     if not decision.measurement:
         return None
     own, other = np.concatenate(decision.measurement.model.rated_slopes).mean(axis=-1).T
-    return None if from_draws(own).lower <= 0 <= from_draws(own).upper else ratio_of(other / own)
+    slope = from_draws(own)
+    return None if slope.lower <= 0 <= slope.upper else ratio_of(other / own)

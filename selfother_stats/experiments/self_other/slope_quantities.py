@@ -53,7 +53,8 @@ class SlopeQuantities(Quantities):
         return cls(fitted, Vocabulary.of_trials(fitted.trials, fitted.study.analysis))
 
     def together(self, names: Sequence[Name]) -> "SlopeQuantities":
-        meanings = [each for name in names if (each := self.vocabulary.meaning(name)) and each.word not in K_INFO]
+        known = filter(None, map(self.vocabulary.meaning, names))
+        meanings = [each for each in known if each.word not in K_INFO]
         return replace(self, named=tuple(dict.fromkeys(meanings)))
 
     def get(self, name: Name, parts: Parts) -> Quantity:
