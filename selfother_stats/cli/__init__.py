@@ -4,7 +4,6 @@ import errno
 import gc
 import logging
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -16,13 +15,9 @@ from typer.core import TyperCommand, TyperGroup
 
 from selfother_stats.cli import analysing, collecting, preparing
 from selfother_stats.cli.options import Quiet, Verbose
+from selfother_stats.cli.signals import stopping_cleanly
 from selfother_stats.core.errors import InputError, StoppedAtGate, WriteError
 
-INTERRUPTED, TERMINATED = 130, 143
-STOPPED = (
-    "\nStopped. Earlier files are as they were, and every finished adapter and read is kept in the output folder. "
-    "Run the same command to go on."
-)
 COMMANDS: dict[Callable[..., None], str] = {
     preparing.init: "init protocol -o study.yaml",
     collecting.screen: "screen HuggingFaceTB/SmolLM2-360M-Instruct",
@@ -103,13 +98,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     os.environ.setdefault("NUMBA_OPT", "1")  # the models are so small that optimising harder costs more than it saves
     _silence_libraries()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # so that temporary files are removed
     try:
-        app(prog_name="selfother")
-    except SystemExit as end:
-        if end.code in (INTERRUPTED, TERMINATED):
-            print(STOPPED, file=sys.stderr)
-        raise
+        with stopping_cleanly():
+            app(prog_name="selfother")
     except OSError as error:  # from a library that writes a cache of its own
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise

@@ -53,7 +53,32 @@ def test_a_stopped_command_says_what_is_kept(sent, code, tmp_path):
         until((tmp_path / ".lock").exists)
         process.send_signal(sent)
         said = process.stderr.read()
-    assert process.returncode == code and "Run the same command to go on" in said and "Traceback" not in said
+    assert_stopped(process.returncode, code, said)
+
+
+def assert_stopped(found, code, said):
+    assert "Traceback" not in said
+    assert "Run the same command to go on" in said
+    assert found == code
+
+
+INTERRUPTED_IN_A_LIBRARY = {
+    "made another error": "try:\n        interrupt()\n    except BaseException:\n        raise ImportError from None",
+    "inside exec": "exec('interrupt()')",
+    "inside a finaliser": (
+        "type('Held', (), {'__del__': lambda self: interrupt()})()\n    for _ in range(999): time.sleep(0.01)"
+    ),
+}
+
+
+@pytest.mark.parametrize("body", INTERRUPTED_IN_A_LIBRARY.values(), ids=INTERRUPTED_IN_A_LIBRARY)
+def test_an_interruption_stops_a_command_whatever_a_library_makes_of_it(body):
+    program = (
+        "import signal, time\nfrom selfother_stats.cli.signals import stopping_cleanly\n"
+        f"interrupt = lambda: signal.raise_signal(signal.SIGINT)\nwith stopping_cleanly():\n    {body}"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, preexec_fn=_heed_ctrl_c)
+    assert_stopped(done.returncode, 130, done.stderr)
 
 
 def _heed_ctrl_c():
