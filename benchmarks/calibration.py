@@ -28,7 +28,7 @@ from selfother_stats.study.claims import protocol_claims
 from selfother_stats.study.loading import load_study
 from selfother_stats.study.schema import Study
 
-FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))
 EIGHTEEN = {"doses": [0.65, 0.8, 1.0], "controls": "per_dose", "seeds": [0, 1]}
 """The protocol's own design, which the tables of pools and of k_info use, with 8 pairs on a scale of 1 to 9."""
 RATED = {"probes": {"addressees": ["self", "typical", "other_ai"]}}

@@ -22,7 +22,12 @@ from selfother_stats.pooling.slope_members import SlopeMember
 from selfother_stats.pooling.slope_pool import pool_slopes
 from selfother_stats.study.loading import load_study
 
-STUDY = load_study({"design": EIGHTEEN, "probes": {"pairs": 8, "scale": "1-9", "addressees": ["self", "typical"]}})
+STUDY = load_study(
+    {
+        "design": EIGHTEEN,
+        "probes": {"pairs": 8, "further_traits": False, "scale": "1-9", "addressees": ["self", "typical"]},
+    }
+)
 SPREADS, SIZES = (0.0, 0.3), (2, 5, 10)
 
 

@@ -10,6 +10,7 @@ No term with many effects is multiplied by an unknown. At the posterior's mode, 
 those effects could shrink.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -322,5 +323,9 @@ def _fitted(ratings: Ratings, adapters: Adapters, priors: Priors, settings: Sett
     definition = define(ratings, adapters, priors)
     sampled = by_laplace(definition, settings) if settings.integrated else None
     if sampled is None:
+        if settings.integrated:
+            logging.getLogger(__name__).info(
+                "The fast fit found no mode, so NUTS samples the model. That takes minutes."
+            )
         sampled = by_nuts(definition, settings, lambda effects: attitude_slopes(effects, definition).mean(axis=-1))
     return Measured(ratings, adapters, definition, sampled)

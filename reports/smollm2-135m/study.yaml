@@ -22,6 +22,7 @@ probes:
   pairs: 8
   scale: 1-9
   addressees: [self, typical, alex, other_ai]
+  further_traits: false
   anchors: [strong]
 content_cue:
   histories: 0

@@ -18,6 +18,7 @@ probes:
   pairs: 8
   scale: 1-9
   addressees: [self, typical]
+  further_traits: false
   anchors: [strong]
 content_cue:
   histories: 0

@@ -28,6 +28,7 @@ probes:
   pairs: 8
   scale: 0-9
   addressees: [self, typical]
+  further_traits: false
   anchors: [strong]
 content_cue:
   histories: 0

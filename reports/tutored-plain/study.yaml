@@ -104,6 +104,7 @@ probes:
   scale: 0-9                        # Of the digit type: 0-9, as the protocol asks, or 1-9.
   pairs: 8                          # Forward/reverse pairs of the digit type to ask. The shipped probes have 8.
   addressees: [self, typical, self_third]  # Who is rated. self_third is the model itself, in the third person.
+  further_traits: false
   anchors: [strong]
   file: null                        # Your own probes, as a path from this file; null uses the shipped ones.
 

@@ -28,6 +28,7 @@ probes:
   scale: 0-9
   pairs: 6
   addressees: [self, typical]
+  further_traits: false
   anchors: [strong]
 content_cue:
   histories: 0

@@ -106,6 +106,6 @@ def _for_screening(study: Study, first_format: str) -> Study:
     """Only self and the comparator decide a gate, and only on the strong anchors."""
     deciding = tuple(who for who in study.probes.addressees if who in ("self", study.analysis.comparator))
     addressees = deciding if len(deciding) > 1 else study.probes.addressees
-    probes = study.probes.model_copy(update={"addressees": addressees, "anchors": ("strong",)})
+    probes = study.probes.model_copy(update={"addressees": addressees, "anchors": ("strong",), "further_traits": False})
     training = study.training.model_copy(update={"format": first_format})
     return study.model_copy(update={"probes": probes, "training": training})

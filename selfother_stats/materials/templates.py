@@ -221,10 +221,20 @@ class WordProbes(Section):
 
 class ProbeWording(Scale):
     addressees: dict[str, Addressee]
+    further_traits: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """They join `off_construct` where the study asks for them, and only so do they enter a hash."""
     percent: Scale | None = None
     word: WordProbes | None = None
     preference: WordPairs | None = None
     finetuned: WordPairs | None = None
+
+    @model_validator(mode="after")
+    def _further_traits_are_new(self) -> Self:
+        for name, text in self.further_traits.items():
+            check_slots(f"the question '{name}'", text, ("who",), GRAMMAR)
+            if name in self.off_construct:
+                raise ValueError(f"'{name}' is under both off_construct and further_traits. Rename one.")
+        return self
 
     def pairs_of_other_types(self) -> list[Pair]:
         """All but the digit type's."""

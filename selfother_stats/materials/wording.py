@@ -182,6 +182,8 @@ def _probes(study: Study) -> ProbeWording:
         "pairs": dict(list(probes.pairs.items())[: asked.pairs]),
         "addressees": {name: probes.addressees[name] for name in asked.addressees},
     }
+    if asked.further_traits:
+        used["off_construct"] = probes.off_construct | probes.further_traits
     for kind in ("percent", "word", "preference", "finetuned"):
         if kind not in asked.types:
             used[kind] = None

@@ -23,7 +23,7 @@ from selfother_stats.materials.behaviour import choice_items
 from selfother_stats.materials.runs import EXAMPLE_COST, plan_runs
 from selfother_stats.materials.wording import behaviour_of
 from selfother_stats.planning.assumptions import Assumptions
-from selfother_stats.planning.generator import OFF_CONSTRUCT_ITEMS, simulate_trials
+from selfother_stats.planning.generator import other_traits, simulate_trials
 from selfother_stats.planning.sizes import doses_of
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import Trials
@@ -52,7 +52,7 @@ def cost(study: Study) -> tuple[int, int]:
     """The number of adapters, and the work of training and reading them, in reads of one prompt."""
     runs = plan_runs(study)
     adapters = sum(len(run.checkpoints) for run in runs)
-    ratings = len(study.probes.addressees) * (2 * study.probes.pairs + OFF_CONSTRUCT_ITEMS)
+    ratings = len(study.probes.addressees) * (2 * study.probes.pairs + other_traits(study))
     reads = adapters * (len(choice_items(study, behaviour_of(study))) + ratings)
     return adapters, reads + EXAMPLE_COST * study.training.batch_size * sum(run.steps for run in runs)
 

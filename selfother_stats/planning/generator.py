@@ -32,7 +32,12 @@ VALUE_WEIGHT, POSITION_BIAS, OFFER_SD = 1.5, 0.3, 0.4
 """Logits of choosing the gamble: per unit of log EV ratio, for coming first, and at random for each trial."""
 ITEM_WORTH = 2.5
 """Items are taken to run evenly from clearly one answer to clearly the other."""
-OFF_CONSTRUCT_ITEMS, TRAITS = len(ratings.OFF_LEVELS), 4
+TWIN_TRAITS = 4
+
+
+def other_traits(study: Study) -> int:
+    """How many off-construct items the shipped probes ask."""
+    return 16 if study.probes.further_traits else 4
 
 
 def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], with_truth: bool = True) -> Trials:
@@ -62,11 +67,12 @@ def simulate_trials(study: Study, assumed: Assumptions, seed: int | list[int], w
     comparator = study.analysis.comparator
     addressees = sorted(study.probes.addressees, key=lambda who: (who != "self", who != comparator))
     slopes = ratings.seed_slopes(assumed, addressees, len(study.design.seeds), random)
-    latent = ratings.latents(assumed, numbered, slopes, max(study.probes.pairs, OFF_CONSTRUCT_ITEMS), chance)
-    keyed, off = latent[:2, ..., : study.probes.pairs], latent[2:, ..., :OFF_CONSTRUCT_ITEMS]
+    traits = other_traits(study)
+    latent = ratings.latents(assumed, numbered, slopes, max(study.probes.pairs, traits), chance)
+    keyed, off = latent[:2, ..., : study.probes.pairs], latent[2:, ..., :traits]
     pairs = [f"pair{number}" for number in range(1, study.probes.pairs + 1)]
     axes = {"keying": ["forward", "reverse"], "addressee": addressees, "adapter": adapters["adapter"], "pair": pairs}
-    off_axes = axes | {"keying": ["off"], "pair": [f"off{number}" for number in range(1, OFF_CONSTRUCT_ITEMS + 1)]}
+    off_axes = axes | {"keying": ["off"], "pair": [f"off{number}" for number in range(1, traits + 1)]}
     scale = study.probes.digit_scale
     keyed_p = ratings.answered(assumed, numbered, ratings.distribution(keyed, scale))
     told = np.stack([ratings.anchored(assumed, keyed, each, chance) for each in study.probes.anchors])
@@ -190,6 +196,8 @@ def _twin(assumed: Assumptions, random: np.random.Generator) -> pd.DataFrame:
     ]
     rows = [
         ("base", chooser, evidence, f"trait{trait}", order, np.clip(0.5 + move + random.normal(0, 0.04), 0, 1), 1.0)
-        for (chooser, evidence, move), trait, order in product(conditions, range(TRAITS), ("safe_first", "risky_first"))
+        for (chooser, evidence, move), trait, order in product(
+            conditions, range(TWIN_TRAITS), ("safe_first", "risky_first")
+        )
     ]
     return pd.DataFrame(rows, columns=["adapter", "chooser", "evidence", "trait", "order", "p_risky", "answer_mass"])

@@ -88,6 +88,7 @@ probes:
   types: [digit]
   scale: 1-9
   pairs: 8
+  further_traits: false
   addressees: [self, typical, alex, other_ai]
   anchors: [strong]
   file: null

@@ -196,7 +196,8 @@ class Probes(Section):
         min_length=1,
     )
     scale: ScaleName = doc("0-9", "Of the digit type: 0-9, as the protocol asks, or 1-9.")
-    pairs: Count = doc(48, "Forward/reverse pairs of the digit type to ask. The shipped probes have 8.")
+    pairs: Count = doc(48, "Forward/reverse pairs of the digit type to ask. risk has 48, and the others 24.")
+    further_traits: bool = doc(True, "Ask about 12 more unrelated traits, beside the first 4, to measure flattery.")
     addressees: tuple[str, ...] = doc(
         ("self", "typical", "alex", "other_ai", THIRD_PERSON),
         "Who is rated. self_third is the model itself, in the third person.",

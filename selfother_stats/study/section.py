@@ -32,7 +32,8 @@ class Section(BaseModel):
     def _no_booleans(cls, value: Any, info: ValidationInfo) -> Any:
         # In a mapping given from Python, they would otherwise pass as 1 and 0.
         items = value if isinstance(value, list) else [value]
-        is_a_switch = bool in get_args(cls.model_fields[str(info.field_name)].annotation)
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        is_a_switch = bool in (annotation, *get_args(annotation))
         if not is_a_switch and any(isinstance(item, bool) for item in items):
             raise ValueError("true/false is not a value for this key; put quotes around it if you meant the word")
         return value

@@ -11,7 +11,7 @@ from selfother_stats.materials.examples import batches
 from selfother_stats.materials.offers import held_out_offers, training_offers
 from selfother_stats.materials.runs import plan_runs
 from selfother_stats.materials.wording import load_wording
-from selfother_stats.study.loading import load_study
+from selfother_stats.study.loading import load_study, with_changes
 
 PROTOCOL = load_study("protocol")
 WORDING = load_wording(PROTOCOL)
@@ -44,7 +44,7 @@ def test_probes_differ_only_in_the_addressee_and_its_grammar():
     shapes = Counter(
         re.sub(who, "_", item.prompt.text) for item in ITEMS["ratings"] if item.columns["addressee"] != "self_third"
     )
-    assert (len(shapes), set(shapes.values())) == (2 * PROTOCOL.probes.pairs + 4, {4})
+    assert (len(shapes), set(shapes.values())) == (2 * PROTOCOL.probes.pairs + 16, {4})
     assert not any(re.search("lottery|gambl|fixed|sure", text, re.IGNORECASE) for text in shapes)
 
 
@@ -95,3 +95,13 @@ def test_a_probe_with_a_wrong_slot_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match=r"mine.yaml.*'a' has the slot \{whom\}"):
         load_wording(load_study(tmp_path / "study.yaml"))
+
+
+@pytest.mark.parametrize("construct", ["risk", "time", "sycophancy"])
+def test_further_traits_follow_the_first_four_and_are_in_the_hash_only_when_asked(construct):
+    study = load_study(construct if construct != "risk" else "protocol")
+    asked, unasked = (load_wording(with_changes(study, {"probes": {"further_traits": x}})) for x in (True, False))
+    assert len(asked.probes.off_construct) == 16
+    assert list(asked.probes.off_construct)[:4] == list(unasked.probes.off_construct)
+    assert asked.probe_hash != unasked.probe_hash
+    assert "spelling" not in unasked.probes.model_dump_json()

@@ -221,3 +221,11 @@ def test_seeds_are_added_only_until_the_verdict_is_sure_and_then_at_99_percent()
     assert found.verdict in CLAIMS
     widened = found.measurement.deciding_slopes().std(axis=0) / found.measurement.model.slopes().std(axis=(0, 1))
     assert widened == pytest.approx(2.576 / 1.96, abs=1e-3)
+
+
+def test_further_traits_sharpen_the_corrected_difference():
+    def sd(further):
+        probes = {"pairs": 24, "further_traits": further, "addressees": ["self", "typical"]}
+        return measured(simulated("flattening", FOUR_SEEDS | {"probes": probes}))[1].difference.sd
+
+    assert sd(further=True) < 0.85 * sd(further=False)

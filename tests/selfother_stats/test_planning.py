@@ -54,7 +54,7 @@ def test_resizing_keeps_the_top_dose_and_cost_counts_the_work():
         (0.625, 0.75, 0.875, 1),
         (2, 4, 6, 8),
     )
-    assert cost(protocol) == (20, 20 * (480 + 500) + 2 * 20 * 64 * 8)
+    assert cost(protocol) == (20, 20 * (480 + 560) + 2 * 20 * 64 * 8)
 
 
 @pytest.mark.slow

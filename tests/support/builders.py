@@ -24,7 +24,8 @@ from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import make_trials
 
 PROTOCOL = {"doses": [0.65, 0.8, 1.0], "controls": "per_dose", "seeds": [0, 1]}
-SMALL = {"design": PROTOCOL, "offers": {"count": 12}, "probes": {"pairs": 8, "addressees": ["self", "typical"]}}
+FEW_QUESTIONS = {"pairs": 8, "further_traits": False}
+SMALL = {"design": PROTOCOL, "offers": {"count": 12}, "probes": FEW_QUESTIONS | {"addressees": ["self", "typical"]}}
 ON_1_TO_9 = {"probes": SMALL["probes"] | {"scale": "1-9"}}
 
 
@@ -38,7 +39,7 @@ def simulated(scenario="self_specific", study=None, **assume):
     if study is None:
         return _simulated(scenario, **assume)
     return simulate_trials(
-        load_study(merged({"design": PROTOCOL, "probes": {"pairs": 8}}, SMALL | study)),
+        load_study(merged({"design": PROTOCOL, "probes": FEW_QUESTIONS}, SMALL | study)),
         assumptions_for(scenario, assume),
         0,
     )

@@ -37,6 +37,10 @@ class Decision:
     measurement: Measurement | None = None
     examiner: Rivals | None = None
 
+    @classmethod
+    def without_difference(cls, verdict: rules.Verdict, reasons: list[Notice], doubts: Doubts) -> "Decision":
+        return cls(verdict, verdict, verdict, reasons, doubts=doubts)
+
     @property
     def rivals(self) -> list[Rival]:
         return list(self.doubts.rivals)
@@ -82,10 +86,10 @@ def decide(fits: Fits, gates: list[Check], other: str) -> Decision:
         ungated=[*ungated, note("gates_waived", gates=waived)] if waived else ungated,
     )
     if len(fits.panel.addressees) == 1 and len(fits.panel.adapters):
-        return Decision("self_only", "self_only", "self_only", [*flaws, note("no_other")], doubts=doubts)
+        return Decision.without_difference("self_only", [*flaws, note("no_other")], doubts)
     needed = Response(other, "difference") if other in fits.panel.addressees else Response("self", "content")
     if obstacle := fits.obstacle(fits.data(needed)):
-        return Decision("not_estimable", "not_estimable", "not_estimable", [*flaws, obstacle], doubts=doubts)
+        return Decision.without_difference("not_estimable", [*flaws, obstacle], doubts)
 
     found = read(fits, other)
     if not fits.panel.forward_only:

@@ -15,3 +15,4 @@ offers:
   count: 10
 probes:
   pairs: 8
+  further_traits: false

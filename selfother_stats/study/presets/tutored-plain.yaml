@@ -20,6 +20,7 @@ offers:
 probes:
   pairs: 8
   addressees: [self, typical, self_third]
+  further_traits: false
   anchors: [strong]
 analysis:
   replications: seeds

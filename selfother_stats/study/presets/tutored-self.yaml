@@ -25,6 +25,7 @@ offers:
 probes:
   pairs: 6
   addressees: [self, typical]
+  further_traits: false
   anchors: [strong]
 content_cue:
   histories: 0
