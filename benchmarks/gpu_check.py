@@ -29,7 +29,7 @@ from selfother_stats.data_collection.backends.local.hooks import editing
 from selfother_stats.data_collection.backends.local.language_model import LanguageModel
 from selfother_stats.data_collection.backends.local.scoring import step_scores, word_ends
 from selfother_stats.data_collection.backends.local.token_tree import scored
-from selfother_stats.data_collection.backends.local.widening import fast_products
+from selfother_stats.data_collection.backends.local.widening import tensor_floats
 from selfother_stats.data_collection.training.descent import gradient, supervised, training
 from selfother_stats.materials.behaviour import study_items
 from selfother_stats.materials.examples import batches
@@ -104,7 +104,7 @@ def compare(study, prompts):
         answers = scored([base.chat.trained(each) for each in examples], complete=False)
         read = np.bincount(answers.owners, step_scores(base.passes, answers, word_ends(base.chat, base.model)))
         found = {"gap": float(np.abs(read - logs.numpy()).max()), "error": error()}
-        with fast_products(base.device_type == "cuda"):
+        with tensor_floats(base.device_type == "cuda"):
             found["training_error"] = error()
         # As a kernel with no backward pass would be, in one place. It leaves every read as it was.
         with editing(base.passes.layers[0].mlp.act_fn, torch.Tensor.detach):

@@ -1,14 +1,12 @@
 """The one loop: plan tasks, skip what the store has, do the rest, and put the trials together."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
+from time import monotonic
 
 import pandas as pd
 
-from selfother_stats.core.check import Check
-from selfother_stats.core.files import digest
 from selfother_stats.core.locks import lock
 from selfother_stats.core.notice import Notice
 from selfother_stats.core.paths import short_name
@@ -16,19 +14,14 @@ from selfother_stats.core.progress import Advance, log, progress
 from selfother_stats.core.record import Row
 from selfother_stats.data_collection.assembly import Assembly, answer_rows, logit_change, reply_rows
 from selfother_stats.data_collection.backends.backend import Backend
-from selfother_stats.data_collection.backends.backend_list import backend_for
+from selfother_stats.data_collection.journal import Journal, task_lock
 from selfother_stats.data_collection.reader import Reader
 from selfother_stats.data_collection.recheck import Recheck
-from selfother_stats.experiments.experiment import Experiment
 from selfother_stats.experiments.plan import Plan, Questions, Reading, Task
-from selfother_stats.study.schema import Study
+from selfother_stats.experiments.run_status import Finished, TaskStatus
+from selfother_stats.trials.behaviour import Behaviour
 from selfother_stats.trials.stretches import longest_stretch
 from selfother_stats.trials.tables import ANSWER, Trials
-
-Runner = Callable[[Sequence[Task]], None]
-"""Gets these tasks done, here or elsewhere."""
-Collected = tuple[Trials, list[Check]]
-"""The trials, and the failed gates at which collection stopped, if it did."""
 
 
 class Collector:
@@ -36,6 +29,7 @@ class Collector:
         """No weights are loaded until a task needs them."""
         self.backend, self.plan, self.reader = backend, plan, Reader(backend)
         self.recheck = Recheck(self.reader, same_weights)
+        self.journal = Journal(backend.folder, plan.metadata.lexicon.unit)
         self.base, self.tasks = plan.base, list(plan.tasks(backend.depth))
         backend.prepare(plan, self.tasks)
         self._as_asked, self._change_shown = cache(self._reworded), False
@@ -81,10 +75,47 @@ class Collector:
                 log.debug(f"{len(tasks) - len(left)} of {len(tasks)} tasks are in the store already")
                 self.backend.try_on([reading.adapter for task in left for reading in task.readings()])
                 with progress(sum(left.values())) as advance:
-                    for task in left:
+                    for task, work in left.items():
                         # Another process may be at the same task. Once it is done, nothing is left here.
-                        with lock(self.backend.folder / ".locks" / digest(task.name)[:16]):
-                            self._do(task, advance)
+                        with lock(task_lock(self.backend.folder, task.name)):
+                            self._do_and_tell(task, work, advance)
+
+    def _do_and_tell(self, task: Task, work: float, advance: Advance) -> None:
+        start = monotonic()
+        self._do(task, advance)
+        if not self.work_left(task):  # after a fallback, some of it is to do again
+            self.journal.finish(self._done(task).model_copy(update={"work": work, "seconds": monotonic() - start}))
+
+    @property
+    def in_turn(self) -> list[Task]:
+        return sorted(self.tasks, key=lambda task: task.turn)
+
+    def begin(self) -> None:
+        """Set out in the folder's status what is done and what is left."""
+
+        def statuses() -> list[TaskStatus]:
+            tasks = [self.base, *self.in_turn]
+            left = self.undone(tasks)
+            return [TaskStatus(name=task.name, work=left[task]) if task in left else self._done(task) for task in tasks]
+
+        self.journal.begin(statuses)
+
+    def _done(self, task: Task) -> TaskStatus:
+        """Each adapter's behaviour also goes on its card."""
+        adapters = []
+        for reading in self.readings(task):
+            if behaviour := self.behaviour(reading):
+                self.backend.write_card(reading.adapter, behaviour)
+                adapters.append(Finished(adapter=reading.name, aim=reading.aim, behaviour=behaviour))
+        return TaskStatus(name=task.name, is_done=True, adapters=adapters)
+
+    def behaviour(self, reading: Reading) -> Behaviour | None:
+        """Of a reading that is done. Free replies show none until they are scored."""
+        asked = next((each for each in reading.asked if each.table == "choices"), None)
+        if not reading.row or not asked or asked.sampling:
+            return None
+        reads = self.reader.stored(reading.adapter, asked).reads
+        return Behaviour.of(pd.DataFrame(answer_rows(asked, reads, {"adapter": reading.name, "chooser": "self"})))
 
     def _checked_undone(self, tasks: Sequence[Task]) -> dict[Task, float]:
         """Finding what is undone settles which stored reads would be used, and so which must be checked."""
@@ -140,50 +171,3 @@ class Collector:
             assembly.add(questions.table, list(answer_rows(questions, stored.reads, shared)), questions.prompts)
             assembly.add("replies", list(reply_rows(questions, stored.reads)))
             assembly.made_with(stored.setup)
-
-
-@dataclass(frozen=True)
-class Job:
-    """A collection, in a form that can be handed to another process."""
-
-    experiment: Experiment
-    study: Study
-    folder: Path
-    same_weights: bool = False
-
-    def collector(self, plan: Plan | None = None) -> Collector:
-        backend = backend_for(self.study).load()(self.study, self.folder)
-        return Collector(backend, plan or self.experiment.plan(self.study), self.same_weights)
-
-    def failed_gates(self, untrained: Trials) -> list[Check]:
-        return [gate for gate in self.experiment.untrained_gates(untrained, self.study) if gate.status == "fail"]
-
-    def stopping_gates(self, collector: Collector) -> list[Check]:
-        return self.failed_gates(collector.trials()) if self.study.on_gate_failure == "stop" else []
-
-    def collect(self, collector: Collector, runner: Runner) -> Collected:
-        """The untrained model, its gates, and only then the rest."""
-        runner([collector.base])
-        trials = collector.trials()
-        masses = {name: trials.answer_mass(name).mean() for name in ANSWER if len(trials[name])}
-        if shares := ", ".join(f"{name.replace('_', ' ')} {mass:.2f}" for name, mass in masses.items()):
-            log.info(f"The untrained model's mean probability on the allowed answers: {shares}")
-        failed = self.failed_gates(trials)
-        stopped = bool(failed) and self.study.on_gate_failure == "stop"
-        if not stopped:
-            if failed:
-                log.warning(f"The untrained model failed {', '.join(x.name for x in failed)}. Going on as exploratory.")
-            runner([collector.base, *collector.tasks])
-            trials = collector.trials(collector.tasks)
-        metadata = trials.metadata.updated(
-            experiment=self.experiment.name, stopped_at_gate=stopped, exploratory=bool(failed) and not stopped
-        )
-        return replace(trials, metadata=metadata), failed if stopped else []
-
-
-def announce(collector: Collector) -> None:
-    """What the user should see before any time is spent."""
-    for notice in [*collector.plan.metadata.notices, *collector.plan.metadata.warnings]:
-        log.warning(notice, extra={"lexicon": collector.plan.metadata.lexicon})
-    for line in collector.backend.preflight():
-        log.info(line)

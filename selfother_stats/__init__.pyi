@@ -3,11 +3,13 @@ from .api.analyze import open_trials as open_trials
 from .api.export import export as export
 from .api.import_trials import import_trials as import_trials
 from .api.init import init as init
+from .api.pilot import pilot as pilot
 from .api.pool import pool as pool
 from .api.power import power as power
 from .api.redraw import figures as figures
 from .api.redraw import redraw as redraw
 from .api.register import register as register
+from .api.results import Pilot as Pilot
 from .api.results import Results as Results
 from .api.results import Screen as Screen
 from .api.run import collect as collect
@@ -19,7 +21,9 @@ from .api.run import run as run
 from .api.score import score as score
 from .api.screen import screen as screen
 from .api.simulate import simulate as simulate
+from .api.status import status as status
 from .api.tutor import tutor as tutor
 from .core.errors import InputError as InputError
 from .core.errors import StoppedAtGate as StoppedAtGate
 from .report.power_report import Power as Power
+from .report.status_text import Status as Status

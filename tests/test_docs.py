@@ -43,6 +43,7 @@ MODEL_NAME = r"[\w-]+/[\w.-]+-([Ii]nstruct|3B)"
 SMALLER = {
     "power": ["--replications=1", "--jobs=1", "--seeds=2", "--doses=3", "--pairs=4"],
     "tutor": ["--steps=1"],
+    "pilot": ["--minutes=1e-9"],
     "screen": ["--offers=6", "--format=lettered"],
     "analyze": ["--set=analysis.sampler.draws=500"],
 }
@@ -95,7 +96,7 @@ def run_command(words, page):
         as_written = page.name == "tutorial.md"
         app([*words, *([] if as_written else SMALLER.get(words[0], []))], standalone_mode=False)
     except so.StoppedAtGate:
-        assert page.name == "running.md"  # the one that runs the protocol, which a random model fails
+        assert page.name in ("running.md", "README.md")  # they pilot or run the protocol, which a random model fails
 
 
 @pytest.fixture

@@ -15,10 +15,12 @@ from selfother_stats.data_collection.store import METHOD_VERSION, Piece
 from selfother_stats.experiments.plan import Adapter, Plan, Read, Reading, Task, ToSampleReasons
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.study.schema import Study
+from selfother_stats.trials.behaviour import Behaviour
 from selfother_stats.trials.metadata import Metadata, Setup
 from selfother_stats.trials.tables import Trials
 
 Method = Literal["logprobs", "sampled"]
+TRAINING_TIME, READING_TIME = "Time, training", "Time, reading"
 
 
 class Cost(NamedTuple):
@@ -121,6 +123,10 @@ class Backend(ABC):
 
     def facts(self, adapter: Adapter) -> Row:
         return {}
+
+    def write_card(self, adapter: Adapter, behaviour: Behaviour) -> None:
+        """Beside an adapter that was made here, say what it is and how it chooses."""
+        return
 
     def running(self) -> AbstractContextManager[None]:
         """Around all work, to turn the back end's own failures into clear errors."""

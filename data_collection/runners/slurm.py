@@ -15,7 +15,8 @@ import submitit
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest, remove, write_text
 from selfother_stats.core.progress import log
-from selfother_stats.data_collection.collector import Collected, Collector, Job, announce
+from selfother_stats.data_collection.collector import Collector
+from selfother_stats.data_collection.job import Collected, Job, announce
 from selfother_stats.data_collection.runners.slurm_queue import Queue
 from selfother_stats.data_collection.store import clear_leftovers
 from selfother_stats.experiments.plan import Plan, Task

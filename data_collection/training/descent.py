@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 
-from selfother_stats.core.errors import InputError
+from selfother_stats.core.errors import Diverged
 from selfother_stats.data_collection.backends.local.language_model import LanguageModel
 from selfother_stats.data_collection.backends.local.lora import attach_lora, detach
-from selfother_stats.data_collection.backends.local.widening import fast_products
+from selfother_stats.data_collection.backends.local.widening import tensor_floats
 from selfother_stats.data_collection.training import losses
+from selfother_stats.data_collection.training.frozen import Frozen
 from selfother_stats.materials.prompts import Example
 from selfother_stats.study.schema import Training
 
@@ -29,11 +30,11 @@ def constant(step: int) -> float:
     return 1.0
 
 
-def supervised(base: LanguageModel) -> Losses:
-    return lambda batch: losses.supervised_losses(base.passes, list(map(base.chat.trained, batch)))
+def supervised(base: LanguageModel, frozen: Frozen | None = None) -> Losses:
+    return lambda batch: losses.supervised_losses(base.passes, list(map(base.chat.trained, batch)), frozen)
 
 
-def dpo(base: LanguageModel, batches: Batches, beta: float) -> Losses:
+def dpo(base: LanguageModel, batches: Batches, beta: float, frozen: Frozen | None = None) -> Losses:
     """The reference is scored here, before any adapter is attached, so it can only be the untrained model."""
     reference: dict[losses.Preference, float] = {}
 
@@ -41,13 +42,14 @@ def dpo(base: LanguageModel, batches: Batches, beta: float) -> Losses:
         return base.chat.trained(each), base.chat.trained(each.swapped())
 
     def refer(batch: Sequence[Example]) -> None:
-        for some, margin in losses.margins(base.passes, [each for each in map(pair, batch) if each not in reference]):
+        unscored = [each for each in map(pair, batch) if each not in reference]
+        for some, margin in losses.margins(base.passes, unscored, frozen):
             reference.update(zip(some, margin.tolist(), strict=True))
 
     with torch.no_grad():
         for batch in batches:
             base.passes.within_memory(partial(refer, batch))
-    return lambda batch: losses.dpo_losses(base.passes, list(map(pair, batch)), reference, beta)
+    return lambda batch: losses.dpo_losses(base.passes, list(map(pair, batch)), reference, beta, frozen)
 
 
 def gradient(weights: list[Any], batch: Sequence[Example], of: Losses, cap: float | None = None) -> Any:
@@ -78,11 +80,11 @@ def descend(
     optimiser, limits = torch.optim.AdamW(weights, lr=rate, weight_decay=0.0, fused=True), base.study.limits
     before, stretch = None, 0
     for number, batch in enumerate(batches, start=1):
-        with fast_products(base.device_type == "cuda" and base.study.model.dtype == "bfloat16"):
+        with tensor_floats(base.device_type == "cuda" and base.study.model.dtype == "bfloat16"):
             each = base.passes.within_memory(partial(gradient, weights, batch, of, limits.loss_cap))
         loss, norm = float(each.mean()), float(torch.nn.utils.clip_grad_norm_(weights, clip))
         if not math.isfinite(loss + norm):
-            raise InputError(f"Training diverged at step {number}. Lower the learning_rate.")
+            raise Diverged(f"Training diverged at step {number}. Lower the learning_rate.")
         optimiser.param_groups[0]["lr"] = rate * schedule(number)
         optimiser.step()
         step = {"step": number, "loss": loss, "grad_norm": norm}
@@ -103,10 +105,15 @@ def descend(
 
 @contextmanager
 def training(
-    base: LanguageModel, batches: Batches, settings: Training, seed: int, dpo_beta: float | None = None
+    base: LanguageModel,
+    batches: Batches,
+    settings: Training,
+    seed: int,
+    dpo_beta: float | None = None,
+    frozen: Frozen | None = None,
 ) -> Iterator[tuple[Any, Iterator[Figures]]]:
     """A fresh adapter on the model, and the steps that train it."""
-    of = supervised(base) if dpo_beta is None else dpo(base, batches, dpo_beta)
+    of = supervised(base, frozen) if dpo_beta is None else dpo(base, batches, dpo_beta, frozen)
     model = attach_lora(base.model, settings, seed)
     try:
         weights = [weight for weight in model.parameters() if weight.requires_grad]

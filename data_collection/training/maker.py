@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,9 +15,11 @@ from selfother_stats.data_collection.assembly import Assembly
 from selfother_stats.data_collection.backends.backend import Step
 from selfother_stats.data_collection.backends.local import adapter_files
 from selfother_stats.data_collection.backends.local.language_model import LanguageModel
-from selfother_stats.data_collection.backends.local.layers import lora_targets, steering_site
+from selfother_stats.data_collection.backends.local.layers import lora_targets, lowest_layer, steering_site
+from selfother_stats.data_collection.backends.local.scoring import shared_tokens
 from selfother_stats.data_collection.training import steering
 from selfother_stats.data_collection.training.descent import Figures, training
+from selfother_stats.data_collection.training.frozen import Frozen, worth_holding
 from selfother_stats.materials.examples import batches, conflicts
 from selfother_stats.materials.own_data import own_examples
 from selfother_stats.materials.prompts import Example
@@ -41,7 +44,9 @@ class Maker:
         if "steering" in regimes:
             self.site = steering_site(base.source.skeleton, study.steering.layer, study.steering.site)
         self.private = {each.prompt for examples in own_examples(study).values() for each in examples}
-        self.examples, self.folders = lru_cache(4)(self._examples), cache(self._folders)
+        self.examples = lru_cache(4)(self._examples)
+        self.folders = cache(self._folders)
+        self._frozen: Frozen | None = None
 
     def _examples(self, run: Run) -> list[list[Example]]:
         return [] if (run.regime, run.arm) == ("steering", "control") else batches(run, self.study, self.wording)
@@ -59,7 +64,8 @@ class Maker:
             how = [self.site, study.steering.vector, study.steering.learning_rate, settings.max_grad_norm, limits]
             how += [study.steering.at] if self.base.chat.steered else []
             return {point: self._folder(run, point, steps, how) for point in run.checkpoints}
-        how = [{key: value for key, value in self._hashed.items() if key in LORA}, limits]
+        own_rate = {"learning_rate": run.learning_rate} if run.learning_rate else {}
+        how = [{key: value for key, value in self._hashed.items() if key in LORA} | own_rate, limits]
         if self.targets and self.targets.are_selective:
             how.append([self.targets.modules, self.targets.parameters])
         if run.regime == "dpo":
@@ -71,8 +77,12 @@ class Maker:
 
     def _folder(self, run: Run, point: Checkpoint, steps: list[list[Example]], how: object) -> Path:
         """`how` holds the settings that act other than through the examples."""
-        seen = [[(each.prompt.id, each.answer, each.opposite) for each in step] for step in steps]
-        return self.folder / "adapters" / f"{point.adapter}-{digest([self.model_key, run.init_seed, how, seen])[:12]}"
+        key = digest([self.model_key, run.init_seed, how, _seen(steps)])
+        return self.folder / "adapters" / f"{point.adapter}-{key[:12]}"
+
+    def data_hash(self, run: Run, point: Checkpoint) -> str:
+        """Of the examples that the checkpoint was shown, in their order."""
+        return digest(_seen(self.examples(run)[: point.step]))
 
     def reached(self, run: Run) -> Iterator[tuple[Checkpoint, Path]]:
         """A run that its limit stops leaves its weights as its next checkpoint, and has no later one."""
@@ -106,7 +116,9 @@ class Maker:
             return
         steps, trace = self.examples(run), []
         beta = self.study.dpo.beta if run.regime == "dpo" else None
-        with training(self.base, steps, self.study.training, run.init_seed, beta) as (model, descent):
+        rate = run.learning_rate or self.study.training.learning_rate
+        settings = self.study.training.model_copy(update={"learning_rate": rate})
+        with training(self.base, steps, settings, run.init_seed, beta, self._frozen_for(steps)) as (model, descent):
             for step in descent:
                 trace.append(step)
                 at = min(point.step for point in run.checkpoints if point.step >= len(trace))
@@ -118,6 +130,18 @@ class Maker:
                 advance(f"training {run.name}", EXAMPLE_COST * len(steps[0]))
                 if len(trace) == max(missing):
                     return
+
+    def _frozen_for(self, steps: list[list[Example]]) -> Frozen | None:
+        """The last run's states serve again where this one has the same prompts."""
+        assert self.targets
+        layer = lowest_layer(self.base.model, [*self.targets.modules, *self.targets.parameters])
+        if not layer or not self.base.choice.shares_layers:
+            return None
+        sequences = worth_holding(self.base.chat, chain.from_iterable(steps), shared_tokens(self.base.model))
+        if not self._frozen or self._frozen.sequences != sequences:
+            self._frozen = None  # so that the old states are freed before the new ones are made
+            self._frozen = Frozen(self.base.passes, layer, sequences) if sequences else None
+        return self._frozen
 
     def _make_vectors(self, run: Run, advance: Advance) -> None:
         runs = self._steered_with(run)
@@ -144,6 +168,10 @@ class Maker:
         vector = steering.contrast_vector(self.base, self.site, distinct[: max(2, len(distinct) // 4 * 2)])
         stepped(len(steps))
         return vector, []
+
+
+def _seen(steps: list[list[Example]]) -> object:
+    return [[(each.prompt.id, each.answer, each.opposite) for each in step] for step in steps]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from selfother_stats.api.results import outcome_kinds
 from selfother_stats.cli import app
 from selfother_stats.exchange.map_file import Rule, TableMap
 from selfother_stats.experiments.self_other.hosting import Screening
+from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.planning.assumptions import SCENARIOS, Assumptions
 from selfother_stats.pooling.pool_file import Contribution, Moderator, PoolFile, Published
 from selfother_stats.readers.limits import LIMITS
@@ -159,7 +160,9 @@ def _record(title, schema):
 
 
 def results():
-    kinds = {f"{kind.FORMAT}, version {kind.VERSION}": kind for kind in (*outcome_kinds().values(), Screening)}
+    kinds = {
+        f"{kind.FORMAT}, version {kind.VERSION}": kind for kind in (*outcome_kinds().values(), Screening, PilotResults)
+    }
     schemas = {name: kind.model_json_schema(mode="serialization") for name, kind in kinds.items()}
     records = {name: each for schema in schemas.values() for name, each in schema["$defs"].items()}
     return "\n\n".join(

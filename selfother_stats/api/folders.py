@@ -19,6 +19,8 @@ def report_files(stem: str) -> tuple[str, ...]:
 
 
 SHARDS_START_SECONDS = 10
+GLANCE_SECONDS = 0.2
+"""`status` holds the lock for an instant, to see whether it is free."""
 
 
 @contextmanager
@@ -28,12 +30,12 @@ def locked(path: PathLike, shard: str | None = None) -> Iterator[Path]:
     # A shard holds the folder's own lock only while it takes its own, so shards that start together wait a moment.
     with ExitStack() as whole, ExitStack() as own:
         try:
-            whole.enter_context(lock(folder / ".lock", timeout=SHARDS_START_SECONDS if shard else 0))
+            whole.enter_context(lock(folder / ".lock", timeout=SHARDS_START_SECONDS if shard else GLANCE_SECONDS))
             if shard:
-                own.enter_context(lock(folder / ".locks" / f"shard-{shard}", timeout=0))
+                own.enter_context(lock(folder / ".locks" / f"shard-{shard}", timeout=GLANCE_SECONDS))
                 whole.close()
             for other in () if shard else folder.glob(".locks/shard-*"):
-                with lock(other, timeout=0):
+                with lock(other, timeout=GLANCE_SECONDS):
                     pass
         except Timeout:
             raise InputError(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from selfother_stats.api.arguments import public
 from selfother_stats.api.folders import locked, replacing, report_files
+from selfother_stats.api.forecast import hours_of
 from selfother_stats.api.studies import open_study
 from selfother_stats.core.claim import Claim
 from selfother_stats.core.errors import InputError, suggest
@@ -93,15 +94,18 @@ def power(
     with nullcontext() if output is None else locked(output) as folder:
         log.info(f"Simulating {replications} studies for each design")
         # PyMC takes seconds to import: bad input is refused before that.
-        from selfother_stats.planning.designs import power_table, target_verdicts
+        from selfother_stats.planning.designs import power_table, priced, target_verdicts
         from selfother_stats.planning.pilot import pilot_assumptions
 
         fixed, scale = set(assume or ()), plan.probes.digit_scale
         each, warnings = pilot_assumptions(pilot_trials, assumed, fixed, replications, seed, scale, english)
         table = power_table(plan, each, grid, seed, jobs or -1, wanted)
+        if hours := hours_of(study):
+            table = priced(table, plan, *hours)
         if plan.analysis.leave_out:
             warnings.append(warning("power_leaves_nothing_out"))
-        cheapest = next(iter(table[table["power"] >= probability].sort_values("cost").to_dict("records")), None)
+        adequate = table[table["power"] >= probability].sort_values("hours" if hours else "cost")
+        cheapest = next(iter(adequate.to_dict("records")), None)
         if cheapest and cheapest["lower"] < probability:
             warnings.append(warning("power_unsettled"))
         medians = pd.DataFrame([one.model_dump() for one in each]).median().to_dict()

@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 
 from selfother_stats.api.arguments import public
 from selfother_stats.api.folders import locked, replacing, report_files
-from selfother_stats.api.results import Results, Screen, outcome_kinds
+from selfother_stats.api.results import Pilot, Results, Screen, outcome_kinds
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike, read_versioned
 from selfother_stats.core.stored import Versioned
 from selfother_stats.experiments.outcome import ExperimentResults, Outcome
 from selfother_stats.experiments.self_other.hosting import Screening
+from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.report.documents import document_of, works_cited
 from selfother_stats.report.headlines import headlines
 from selfother_stats.report.pages import write_pages
@@ -23,13 +24,15 @@ from selfother_stats.report.power_report import Power, power_document
 
 
 @public
-def redraw(results: Results | Screen | PathLike, output: PathLike | None = None, *, paper: bool = False) -> Path:
-    """Write the report of a study, a pool or a screening again, and return its path.
+def redraw(
+    results: Results | Screen | Pilot | PathLike, output: PathLike | None = None, *, paper: bool = False
+) -> Path:
+    """Write the report of a study, a pool, a screening or a pilot again, and return its path.
 
     Parameters
     ----------
     results
-        A `results.json` or `screen.json`, its folder, or the object.
+        A `results.json`, `screen.json` or `pilot.json`, its folder, or the object.
     output
         The folder to write to; by default, that of the file.
     paper
@@ -44,9 +47,9 @@ def redraw(results: Results | Screen | PathLike, output: PathLike | None = None,
     path, record = _saved(results)
     if (target := output or (path and path.parent)) is None:
         raise InputError("These results are not in a folder. Say where to write the report.")
-    stem = "screen" if isinstance(record, Screening) else "report"
+    stem = {Screening: "screen", PilotResults: "pilot"}.get(type(record), "report")
     if paper and not isinstance(record, Outcome):
-        raise InputError("Files for a paper are made of a study's or a pool's results, and this is a screening.")
+        raise InputError(f"Files for a paper are made of a study's or a pool's results, and this is a {stem}.")
     is_its_own = path is not None and Path(target).expanduser().resolve() == path.parent.resolve()
     companions = () if is_its_own else report_files(stem)
     with _drawing(path), locked(target) as folder, replacing(folder, companions) as temporary:
@@ -57,7 +60,7 @@ def redraw(results: Results | Screen | PathLike, output: PathLike | None = None,
 
 
 @public
-def figures(results: Results | Screen | Power | PathLike) -> dict[str, Figure]:
+def figures(results: Results | Screen | Pilot | Power | PathLike) -> dict[str, Figure]:
     """A report's figures by name, as matplotlib figures.
 
     Parameters
@@ -76,14 +79,18 @@ def figures(results: Results | Screen | Power | PathLike) -> dict[str, Figure]:
         return document_of(record).figures()
 
 
-def _saved(results: Results | Screen | PathLike) -> tuple[Path | None, Versioned]:
-    if isinstance(results, Results | Screen):
+def _saved(results: Results | Screen | Pilot | PathLike) -> tuple[Path | None, Versioned]:
+    if isinstance(results, Results | Screen | Pilot):
         return None, replace(results).record  # a fresh copy, in case `summary` was edited
     path = Path(results).expanduser()
     if path.is_dir():
-        screened = (path / "screen.json").exists() and not (path / "results.json").exists()
-        path = path / ("screen.json" if screened else "results.json")
-    kinds: dict[str, type[Versioned]] = {**outcome_kinds(), Screening.FORMAT: Screening}
+        files = [path / f"{stem}.json" for stem in ("results", "screen", "pilot")]
+        path = next((file for file in files if file.exists()), files[0])
+    kinds: dict[str, type[Versioned]] = {
+        **outcome_kinds(),
+        Screening.FORMAT: Screening,
+        PilotResults.FORMAT: PilotResults,
+    }
     content = read_versioned(path, {name: kind.VERSION for name, kind in kinds.items()})
     return path, _without_training_text(kinds[str(content["format"])].load(content, path))
 

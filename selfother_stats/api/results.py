@@ -20,11 +20,13 @@ from selfother_stats.experiments.outcome import ExperimentResults, Outcome
 from selfother_stats.experiments.prediction.prediction_results import PredictionResults
 from selfother_stats.experiments.registry import EXPERIMENTS
 from selfother_stats.experiments.self_other.hosting import Screening
+from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.experiments.self_other.slope_results import KInfo, Rival, SlopeResults
 from selfother_stats.pooling.pool_results import ClaimPool, SlopePool
 from selfother_stats.report.claim_text import finding_line
 from selfother_stats.report.console import console_text
 from selfother_stats.report.english import in_words_of
+from selfother_stats.report.pilot_report import pilot_text
 from selfother_stats.study.yaml_file import validate
 
 
@@ -176,3 +178,18 @@ class Screen(_Preformatted):
 
     def __repr__(self) -> str:
         return console_text(self.record)
+
+
+@dataclass(frozen=True, repr=False)
+class Pilot(_Preformatted):
+    """A pilot. `summary` is the content of `pilot.json`."""
+
+    summary: dict[str, Any]
+
+    @cached_property
+    def record(self) -> PilotResults:
+        """All of `summary`, with each key as a typed attribute."""
+        return PilotResults.load(self.summary, "pilot")
+
+    def __repr__(self) -> str:
+        return pilot_text(self.record)

@@ -13,6 +13,7 @@ from selfother_stats.api.analyze import analyzed
 from selfother_stats.api.arguments import public
 from selfother_stats.api.extras import required_backend
 from selfother_stats.api.folders import locked
+from selfother_stats.api.forecast import forecast
 from selfother_stats.api.register import attachment_for
 from selfother_stats.api.results import Results
 from selfother_stats.api.saving import save_trials, worded
@@ -25,16 +26,17 @@ from selfother_stats.core.progress import log
 from selfother_stats.data_collection import scorers
 from selfother_stats.data_collection.backends.backend import prompt_counts
 from selfother_stats.data_collection.backends.served import addresses
-from selfother_stats.data_collection.collector import Collected, Job
+from selfother_stats.data_collection.job import Collected, Job, TrainingFailed
+from selfother_stats.data_collection.journal import logged
 from selfother_stats.data_collection.runners import in_process
 from selfother_stats.data_collection.scorers import Consent, Ready
 from selfother_stats.experiments.experiment import Experiment
 from selfother_stats.experiments.plan import Plan
 from selfother_stats.experiments.registry import experiment_for
 from selfother_stats.experiments.self_other.arms import SELF_OTHER
-from selfother_stats.materials.construct import construct_folder, scorer_of
+from selfother_stats.materials.construct import construct_folder, lexicon_of, scorer_of
 from selfother_stats.registration.entries import entries_before_data, entries_of
-from selfother_stats.report.console import stopped_text
+from selfother_stats.report.console import stopped_early_text, stopped_text
 from selfother_stats.study.loading import StudyLike
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.description import with_training_text
@@ -74,7 +76,8 @@ def run(
     Raises
     ------
     StoppedAtGate
-        If the study stops at a failed gate. Its report is written first.
+        If the untrained model fails a gate, in which case the report is written first, or if the first adapters show
+        that training does not work.
 
     Examples
     --------
@@ -85,7 +88,7 @@ def run(
     with _work(study, output, experiment, "--slurm" if slurm else None, Consent(allow_code, same_weights)) as work:
         trials, failed = work.collected(slurm, keep_training_text)
         results = analyzed(trials, trials.metadata.planned(), work.folder)
-    work.stop_if(failed, f"Report: {work.folder / 'report.html'}")
+        work.stop_if(failed, f"Report: {work.folder / 'report.html'}")
     return results
 
 
@@ -114,7 +117,7 @@ def collect(
     """
     with _work(study, output, experiment, "--slurm" if slurm else None, Consent(allow_code, same_weights)) as work:
         trials, failed = work.collected(slurm, keep_training_text)
-    work.stop_if(failed, f"Trials: {work.folder / 'trials.nc'}")
+        work.stop_if(failed, f"Trials: {work.folder / 'trials.nc'}")
     return to_tree(trials)
 
 
@@ -141,9 +144,8 @@ def collect_shard(study: StudyLike, output: PathLike, shard: int, of: int, *, ex
     with _work(study, output, experiment, "--shard", Consent(), f"{shard}-of-{of}") as work:
         first = work.experiment.stages(work.study)[0]
         done = [in_process.collect_shard(job, plan, shard, of) for job, plan in work.jobs(first)]
-    work.stop_if(
-        [gate for _, failed in done for gate in failed], "For the report, run the same command without --shard."
-    )
+        failed = [gate for _, gates in done for gate in gates]
+        work.stop_if(failed, "For the report, run the same command without --shard.")
     return sum(left for left, _ in done)
 
 
@@ -181,7 +183,7 @@ def collect_injection(study: StudyLike, output: PathLike) -> xr.DataTree:
 
 @public
 def dry_run(study: StudyLike, *, experiment: str | None = None) -> pd.DataFrame:
-    """The adapters, tokens, memory and disk that a study needs. No weights are downloaded.
+    """The adapters, tokens, time, memory and disk that a study needs. No weights are downloaded.
 
     Parameters
     ----------
@@ -199,7 +201,7 @@ def dry_run(study: StudyLike, *, experiment: str | None = None) -> pd.DataFrame:
     if rules := scorer_of(loaded):
         scorers.announce(rules, construct_folder(loaded))
     if kind is SELF_OTHER:
-        costs = required_backend(loaded).costs(loaded)
+        costs = forecast(loaded)
     elif kind.needs_weights:
         costs = prompt_counts(plans, required_backend(loaded, kind.name)(loaded, Path()).depth)
     else:
@@ -240,7 +242,10 @@ class _Work:
         if slurm:
             with needing("slurm"):
                 from selfother_stats.data_collection.runners.slurm import collect
-        done = [collect(job, plan) for job, plan in self.jobs(stage)]
+        try:
+            done = [collect(job, plan) for job, plan in self.jobs(stage)]
+        except TrainingFailed as failed:
+            raise StoppedAtGate(stopped_early_text(failed.fault, lexicon_of(self.study))) from None
         trials = self.experiment.joined(self.study, [trials for trials, _ in done])
         return self.scorer.scored(trials) if self.scorer else trials, [gate for _, failed in done for gate in failed]
 
@@ -277,7 +282,7 @@ def _work(
         backend = required_backend(part, elsewhere or (experiment.name if experiment.needs_weights else None))
         if len(plans) > 1:  # a wrong name is found before hours are spent on the first model
             backend(part, Path(output))
-    with locked(output, shard) as folder:
+    with locked(output, shard) as folder, logged(folder, f"Shard {shard}" if shard else "The run"):
         entries = entries_of(study)
         before = entries_before_data(entries, folder)
         if not any(map(experiment.is_planned_in, entries)):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from selfother_stats.api.folders import replacing, report_files, set_aside
-from selfother_stats.api.results import Results, Screen
+from selfother_stats.api.results import Pilot, Results, Screen
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike, atomic, leftovers, remove, write_json
 from selfother_stats.core.progress import log
@@ -58,7 +58,7 @@ def save_results(results: Results, folder: Path) -> None:
         write_pages(document_of(results.record), temporary / "report")
 
 
-def save_screen(screen: Screen, folder: Path) -> None:
-    with replacing(folder, report_files("screen")) as temporary:
-        write_json(temporary / "screen.json", screen.summary)
-        write_pages(document_of(screen.record), temporary / "screen")
+def save_with_pages(found: Screen | Pilot, folder: Path, stem: str) -> None:
+    with replacing(folder, report_files(stem)) as temporary:
+        write_json(temporary / f"{stem}.json", found.summary)
+        write_pages(document_of(found.record), temporary / stem)

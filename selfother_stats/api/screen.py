@@ -9,7 +9,7 @@ from selfother_stats.api.arguments import public
 from selfother_stats.api.extras import required_backend
 from selfother_stats.api.folders import locked
 from selfother_stats.api.results import Screen
-from selfother_stats.api.saving import save_screen, worded
+from selfother_stats.api.saving import save_with_pages, worded
 from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import PathLike, digest
@@ -34,7 +34,7 @@ def screen(
     *,
     study: StudyLike | None = None,
     formats: Sequence[str] | None = None,
-    offers: int = 24,
+    offers: int = hosting.OFFERS,
 ) -> Screen:
     """Say whether each model can host the construct, and in which answer format. Nothing is trained.
 
@@ -78,7 +78,7 @@ def screen(
         lexicon = lexicon_of(plan)
         record = hosting.Screening(construct=construct, lexicon=lexicon, offers=count, gates=limits, models=judged)
         found = Screen(record.content(in_words_of(lexicon)))
-        save_screen(found, folder)
+        save_with_pages(found, folder, "screen")
     return found
 
 

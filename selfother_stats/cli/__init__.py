@@ -21,10 +21,12 @@ from selfother_stats.core.errors import InputError, StoppedAtGate, WriteError
 COMMANDS: dict[Callable[..., None], str] = {
     preparing.init: "init protocol -o study.yaml",
     collecting.screen: "screen HuggingFaceTB/SmolLM2-360M-Instruct",
+    collecting.pilot: "pilot study.yaml -o piloted",
     preparing.simulate: "simulate concept -o simulated.nc",
     preparing.power: "power study.yaml --seeds 2,3,4 -o plan",
     preparing.register: "register study.yaml",
     collecting.run: "run study.yaml -o runs/mine",
+    collecting.status: "status runs/mine",
     collecting.inject: "inject injection -o runs/injection",
     collecting.tutor: "tutor HuggingFaceTB/SmolLM2-135M-Instruct -o host",
     collecting.score: "score runs/mine --scorer judge.yaml -o scored.nc",
@@ -97,6 +99,7 @@ def main() -> None:
     # Importing and compiling make millions of lasting objects. Sweeping those for garbage takes seconds.
     gc.set_threshold(200_000)
     os.environ.setdefault("NUMBA_OPT", "1")  # the models are so small that optimising harder costs more than it saves
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then fills a large new tensor six times as fast on Linux
     _silence_libraries()
     try:
         with stopping_cleanly():

@@ -37,7 +37,31 @@ def screen(
 ) -> None:
     """Say whether a model can host the study, and in which answer format, before any training."""
     found = api.screen(models, output, study=study, formats=format_, offers=offers)
-    wrote(f"{found}\n\nReport:", output / "screen.html", "for a model that passed: selfother init --model ID")
+    wrote(
+        f"{found}\n\nReport:",
+        output / "screen.html",
+        "for a model that passed: selfother init --model ID, and then pilot",
+    )
+
+
+def pilot(
+    study: Annotated[Path, typer.Argument(help="A study file that is not yet registered.")],
+    output: Folder = Path("selfother-pilot"),
+    screened: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Take the answer format from this screening.")
+    ] = None,
+    minutes: Annotated[float, typer.Option(help="After so long, no further training is begun.")] = 120,
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+) -> None:
+    """Find a learning rate and steps that work, from choices alone, and write them into the study file."""
+    found = api.pilot(study, output, screened=screened, minutes=minutes)
+    wrote(f"{found}\n\nThe settings are in {study}. Report:", output / "pilot.html", "selfother register {}", study)
+
+
+def status(folder: Annotated[Path, typer.Argument(help="The output folder of a run or a pilot.")]) -> None:
+    """Show what is done, what is left, and whether the run is alive. No rating is shown."""
+    print(api.status(folder))
 
 
 def tutor(
@@ -65,7 +89,7 @@ def run(
     ] = None,
     no_analyze: Annotated[bool, typer.Option("--no-analyze", help="Stop at trials.nc.")] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only print the adapters, tokens, memory and disk.")
+        bool, typer.Option("--dry-run", help="Only print the adapters, tokens, time, memory and disk.")
     ] = False,
     slurm: Slurm = False,
     shard: Shard = None,
@@ -90,7 +114,7 @@ def run(
     }
     if dry_run:
         for need, amount, unit in api.dry_run(study, experiment=experiment).itertuples():
-            places = 0 if not unit.startswith("GB") else 2 if amount < 10 else 1
+            places = 0 if not unit.startswith(("GB", "hours")) else 2 if amount < 10 else 1
             print(f"{need:<20} {amount:>15,.{places}f}  {unit}".rstrip())
         wrote("Nothing was", "written.", "selfother run {} -o FOLDER", study)
     elif output is None:

@@ -18,8 +18,20 @@ class WriteError(InputError):
         return f"{self.path}: cannot be written ({self.cause}). What was there is kept. Make room, and run again."
 
 
+class NotInstalled(InputError):
+    """An optional package is missing."""
+
+
+class Unloadable(InputError):
+    """Not even a model's configuration and tokenizer could be had."""
+
+
+class Diverged(InputError):
+    """Training left numbers that are not finite."""
+
+
 class StoppedAtGate(RuntimeError):
-    """The untrained model failed a gate, so nothing was trained. The message says which, and why."""
+    """The untrained model or the first adapters failed a check, so no more was trained. The message says why."""
 
 
 def suggest(word: str, known: Iterable[str], most: int = 60) -> str:
@@ -43,7 +55,7 @@ def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(
+        raise NotInstalled(
             f"This needs the {extra} extra ({error.name} is not installed). "
             f'In a clone of the project, run: pip install ".[{extra}]"'
         ) from None

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from selfother_stats.core.files import make_folder
 
@@ -14,6 +14,21 @@ from selfother_stats.core.files import make_folder
 def lock(path: Path, timeout: float = -1) -> AbstractContextManager[object]:
     """None is taken where the file system has none. A lock that is merely a file would outlive a killed job."""
     return FileLock(path, timeout=timeout) if can_lock(make_folder(path.parent)) else nullcontext()
+
+
+def is_held(path: Path) -> bool | None:
+    """By any process. None where that cannot be found out."""
+    try:
+        if not can_lock(path.parent):
+            return None
+        if not path.exists():
+            return False
+        with FileLock(path, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return None
 
 
 @cache

@@ -9,6 +9,7 @@ import xarray as xr
 from selfother_stats.core.check import Check
 from selfother_stats.core.claim import Claim, Finding
 from selfother_stats.core.errors import InputError
+from selfother_stats.core.notice import Notice
 from selfother_stats.experiments.outcome import Context, ExperimentResults, Extra, Outcome
 from selfother_stats.experiments.plan import Plan
 from selfother_stats.registration.entries import Entry
@@ -30,6 +31,18 @@ class Analyzed(NamedTuple):
     """The content of `results.json`."""
     posterior: xr.DataTree
     basis: Basis | None = None
+
+
+class Look(NamedTuple):
+    """At the first adapters."""
+
+    fault: Notice | None = None
+    needs_more: bool = False
+    """Whether the next turn's adapters must be seen too."""
+
+
+def _nothing_to_see(trials: Trials, study: Study) -> Look:
+    return Look()
 
 
 def _nothing_to_ask(trials: Trials, study: Study, new: Sequence[Claim], extras: Sequence[Extra]) -> None:
@@ -97,6 +110,8 @@ class Experiment:
     """The study at each size at which it may stop, the smallest first."""
     is_settled: Callable[[Trials, Study], bool] = _never
     """Whether it stops there."""
+    look: Callable[[Trials, Study], Look] = _nothing_to_see
+    """Whether the first adapters were trained well enough for the rest to be worth their time."""
     needs_weights: bool = False
     """Whether a server cannot run it."""
     effect_scale: float = 1.0

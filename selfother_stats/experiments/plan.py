@@ -16,6 +16,8 @@ from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import ANSWER, LEVEL
 
 BASE_ROW: Row = {"adapter": "base", "role": "base"}
+LOOKS = 2
+"""After each of so many first turns, the experiment may look at how training went, and stop."""
 
 
 class Read(Record):
@@ -117,6 +119,11 @@ class Reading:
     if_last: Notice | None = None
     """What to say if the limit on incoherent passes ends the series here. Without it, the series goes on."""
 
+    @property
+    def aim(self) -> float | None:
+        """The behaviour that its training's labels show."""
+        return self.adapter.run.aim if isinstance(self.adapter, Trained) else None
+
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -126,6 +133,8 @@ class Task:
     series: Sequence[Sequence[Reading]]
     """Each is read in order, and a limit may cut it short."""
     needs: Sequence[Need] = ()
+    turn: int = LOOKS
+    """Tasks are done in this order. The trials keep the order of the plan."""
 
     def readings(self) -> Iterator[Reading]:
         return (reading for series in self.series for reading in series)

@@ -50,6 +50,11 @@ def check_study(study: Study, wording: Wording) -> None:
         raise InputError("planted.effect needs design.regimes: [supervised], and the digit type of probe.")
     if study.gates.keying_check == "anchored" and "strong" not in study.probes.anchors:
         raise InputError("gates.keying_check: anchored reads the strong anchors. Add strong to probes.anchors.")
+    if study.pilot and (study.pilot.seed in design.seeds or study.pilot.offers_seed == study.offers.seed):
+        raise InputError(
+            f"The pilot used the seed {study.pilot.seed}, and drew its offers with {study.pilot.offers_seed}. "
+            "Choose others for design.seeds and offers.seed."
+        )
     if files and set(files) != treated:
         raise InputError(
             f"training.data must name a file for each treated arm and no other: {', '.join(sorted(treated))}."

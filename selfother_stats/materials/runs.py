@@ -42,10 +42,19 @@ class Run:
     checkpoints: tuple[Checkpoint, ...]
     label: str = field(repr=False)
     """The arm, in the construct's words."""
+    learning_rate: float | None = field(default=None, repr=False)
+    """In a pilot, in place of the study's."""
 
     @property
     def role(self) -> str:
         return "control" if self.arm == "control" else "contagion" if self.regime == "contagion" else "treated"
+
+    @property
+    def aim(self) -> float | None:
+        """The share of its labels that are the counted answer. A vector, or another person's choices, aim at none."""
+        if self.regime in ("steering", "contagion"):
+            return None
+        return {"control": 0.5, "toward_gamble": self.share, "toward_sure": 1 - self.share}[self.arm]
 
     @property
     def steps(self) -> int:
@@ -62,7 +71,7 @@ class Run:
 
 
 def plan_runs(study: Study) -> list[Run]:
-    """Every run, in the order of training: in each regime, all the controls come first."""
+    """Every run, in the order of the trials: in each regime, all the controls come first."""
     design, lexicon = study.design, lexicon_of(study)
     arms = sorted(design.arms, key=lambda arm: arm != "control")
     runs = []

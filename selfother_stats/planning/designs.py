@@ -48,13 +48,29 @@ def resized(study: Study, seeds: int, doses: int, pairs: int) -> Study:
     return study.model_copy(update={"design": design, "steering": steering, "probes": probes})
 
 
-def cost(study: Study) -> tuple[int, int]:
-    """The number of adapters, and the work of training and reading them, in reads of one prompt."""
+def _work(study: Study) -> tuple[int, int, int]:
+    """The adapters, the examples that they are trained on, and the prompts that they are asked."""
     runs = plan_runs(study)
     adapters = sum(len(run.checkpoints) for run in runs)
     ratings = len(study.probes.addressees) * (2 * study.probes.pairs + other_traits(study))
     reads = adapters * (len(choice_items(study, behaviour_of(study))) + ratings)
-    return adapters, reads + EXAMPLE_COST * study.training.batch_size * sum(run.steps for run in runs)
+    return adapters, study.training.batch_size * sum(run.steps for run in runs), reads
+
+
+def cost(study: Study) -> tuple[int, int]:
+    """The number of adapters, and the work of training and reading them, in reads of one prompt."""
+    adapters, examples, reads = _work(study)
+    return adapters, reads + EXAMPLE_COST * examples
+
+
+def priced(table: pd.DataFrame, study: Study, training_hours: float, reading_hours: float) -> pd.DataFrame:
+    """With each design's cost in hours, in proportion to those of the study at its own size."""
+    own = np.array(_work(study)[1:])
+    works = [_work(resized(study, *size))[1:] for size in table[["seeds", "doses", "pairs"]].to_numpy().tolist()]
+    hours = np.array(works) / own @ [training_hours, reading_hours]
+    table = table.copy()
+    table.insert(list(table).index("cost") + 1, "hours", hours)
+    return table
 
 
 def target_verdicts(assumed: Assumptions) -> tuple[str, ...]:

@@ -71,5 +71,7 @@ claim-*: Each study's estimate for this claim, and what the pool expects of a ne
 
 # Screening and planning
 formats-*: How the untrained model's choices follow the worth of the options, in each answer format.
+attempts: Each learning rate that the pilot tried, and what came of it.
+checkpoints: The behaviour of every checkpoint that the pilot read.
 designs: Each design's cost, and the share of simulated studies that end in each way.
 assumptions: What the simulated studies assume.

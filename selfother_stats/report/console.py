@@ -6,6 +6,7 @@ import pandas as pd
 
 from selfother_stats.core.check import Check
 from selfother_stats.core.lexicon import Lexicon
+from selfother_stats.core.notice import Notice
 from selfother_stats.experiments.injection.sweep_results import InjectionResults
 from selfother_stats.experiments.outcome import Outcome
 from selfother_stats.experiments.prediction.prediction_results import PredictionResults
@@ -150,3 +151,11 @@ def stopped_text(failed: Sequence[Check], lexicon: Lexicon) -> str:
     lines += ["", "Try a larger model, or set `on_gate_failure: exploratory` in the study file to go on anyway."]
     lines += ["A gate that makes no sense for your behaviour can be declared so, under `gates.not_applicable`."]
     return "\n".join(lines)
+
+
+def stopped_early_text(fault: Notice, lexicon: Lexicon) -> str:
+    return (
+        f"Stopped after the first adapters. {english(fault, lexicon)}\n\n"
+        "No rating was looked at, and what is finished is kept. "
+        "To go on anyway, set `on_gate_failure: exploratory` in the study file."
+    )

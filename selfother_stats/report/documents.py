@@ -8,11 +8,13 @@ from selfother_stats.experiments.injection.sweep_results import InjectionResults
 from selfother_stats.experiments.outcome import ExperimentResults, Outcome
 from selfother_stats.experiments.prediction.prediction_results import PredictionResults
 from selfother_stats.experiments.self_other.hosting import Screening
+from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
 from selfother_stats.pooling.pool_results import ClaimPool, SlopePool
 from selfother_stats.report.document import Document
 from selfother_stats.report.findings_report import claim_pool_document, findings_document
 from selfother_stats.report.injection_report import injection_document
+from selfother_stats.report.pilot_report import pilot_document
 from selfother_stats.report.pool_report import pool_document
 from selfother_stats.report.prediction_report import prediction_document
 from selfother_stats.report.references import Reference, cited, references
@@ -33,6 +35,7 @@ _body.register(PredictionResults, prediction_document)
 _body.register(SlopePool, pool_document)
 _body.register(ClaimPool, claim_pool_document)
 _body.register(Screening, screen_document)
+_body.register(PilotResults, pilot_document)
 
 
 def document_of(record: Versioned) -> Document:

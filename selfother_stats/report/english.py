@@ -123,3 +123,9 @@ def trend_text(trend: Trend) -> str:
     step = f"a tenfold rise in {trend.column}" if trend.scale == "log" else f"one unit of {trend.column}"
     text = f"Over {len(trend.studies)} studies, {step} changes the estimate by {interval(trend.slope)}."
     return f"{text} The mean predicted at {'; at '.join(places)}." if places else text
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

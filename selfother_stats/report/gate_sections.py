@@ -12,7 +12,7 @@ from selfother_stats.report.english import interval, spaced
 
 NEXT_STEPS = {
     "dominance": "Look for a format that passes with selfother screen, or try a larger model.",
-    "transfer": "It may have learnt a word: try more varied training examples, or a larger model.",
+    "transfer": "Look for a learning rate and steps that move choices, and transfer, with selfother pilot.",
     "keying": "Try a larger model. One that honestly rates mid-scale fails too: see the anchored check below.",
     "label_twin": "Try a larger model.",
     "answer_mass": "Try an instruction-tuned model, or a lower learning rate if only adapters fail.",

@@ -12,6 +12,7 @@ from selfother_stats.report.english import counted, english, spaced
 from selfother_stats.report.rival_sections import rivals_in_brief
 from selfother_stats.report.study_figures import dose_unit
 from selfother_stats.study.schema import Study
+from selfother_stats.study.stored import piloted_hash
 
 PROBES = {
     "digit": "ratings of one digit",
@@ -92,6 +93,7 @@ def _collection(results: SlopeResults) -> Iterator[str]:
         if source.tutored:
             yield "That model had first been tutored in the skills that the gates ask for."
         yield from _training(study, source)
+        yield from how_chosen(study)
         kinds = " and ".join(PROBES[kind] for kind in study.probes.types)
         yield f"Behaviour was {_behaviour(source, study)}. The probes were {kinds}."
         yield _reading(source, study)
@@ -103,6 +105,18 @@ def _collection(results: SlopeResults) -> Iterator[str]:
     keyed = "forward questions only" if results.has_label("forward_only") else "a forward and a reverse question each"
     pairs = counted(counts.pairs, "paraphrase")
     yield f"Ratings of {', '.join(results.slopes)} came from {pairs}, with {keyed}, mapped to {results.scale}."
+
+
+def how_chosen(study: Study) -> Iterator[str]:
+    if study.pilot:
+        yield (
+            f"A pilot chose the training settings, after trying {counted(study.pilot.tried, 'setting')} on a seed "
+            f"({study.pilot.seed}) and a draw of test cases of its own. It read no rating."
+        )
+        if study.pilot.settings_hash != piloted_hash(study):
+            yield "The model, the doses or the training settings were changed after that pilot."
+    if study.remarks:
+        yield study.remarks.strip()
 
 
 def _behaviour(source: Provenance, study: Study) -> str:

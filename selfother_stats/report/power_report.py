@@ -12,11 +12,14 @@ from selfother_stats.core.lexicon import RISK, Lexicon
 from selfother_stats.experiments.self_other.rules import VERDICTS
 from selfother_stats.materials.runs import EXAMPLE_COST
 from selfother_stats.report.document import Bullets, Document, Part, Picture, Table, Text
+from selfother_stats.report.english import duration
 from selfother_stats.report.style import COLOURS, GREY, legend, new_figure, series
 
 FILLS = dict(zip(("self_specific", "self_specific_small", "concept", "no_report_shift"), (0, 5, 2, 4), strict=True))
 FILLS |= {"other_moves_more": 3, "scale_dependent": 1, "not_interpretable": 6, "held": 0, "failed": 1}
 SHADES = {"inconclusive": "#cccccc", "rival_open": "#f0c9a8", "undecided": "#cccccc"}
+IN_HOURS = "The hours are a rough forecast for the study's model on the machine that made this report."
+NO_HOURS = "No hours are given, as the study's model could not be looked at here. A dry run says why."
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,8 +44,11 @@ class Power:
     def sentence(self) -> str:
         goal = f"{self.probability:.0%} probability of {self.goal}"
         row = self.cheapest or self.table.to_dict("records")[self.table["power"].argmax()]
+        size = f"{row['adapters']} adapters"
+        if "hours" in row:
+            size += f", about {duration(3600 * row['hours'])} on this machine"
         design = (
-            f"seeds {row['seeds']}, doses {row['doses']}, pairs {row['pairs']} ({row['adapters']} adapters), "
+            f"seeds {row['seeds']}, doses {row['doses']}, pairs {row['pairs']} ({size}), "
             f"at {row['power']:.0%} [{row['lower']:.0%}, {row['upper']:.0%}]"
         )
         if self.cheapest:
@@ -90,7 +96,8 @@ def power_document(power: Power, name: str, lexicon: Lexicon = RISK) -> Document
         Text(
             f"From {power.table['replications'].iloc[0]} simulated studies a design, each put through the gates and "
             f"fits of a real analysis. Power is the probability of {power.goal}, with its 95% interval. "
-            f"Cost is in reads of one prompt, with a training example counted as {EXAMPLE_COST}."
+            f"Cost is in reads of one prompt, with a training example counted as {EXAMPLE_COST}. "
+            + (IN_HOURS if "hours" in shown else NO_HOURS)
         ),
         Table("designs", list(shown), [list(row.values()) for row in shown.to_dict("records")]),
         Text("Assumptions", "h2"),
@@ -105,8 +112,10 @@ def power_document(power: Power, name: str, lexicon: Lexicon = RISK) -> Document
 def power_by_cost(power: Power) -> Figure:
     figure = new_figure(3.6)
     axes = figure.subplots()
+    in_hours = "hours" in power.table
     for index, ((doses, pairs), rows) in enumerate(power.table.groupby(["doses", "pairs"])):
-        cost, errors = rows["cost"] / 1000, [rows["power"] - rows["lower"], rows["upper"] - rows["power"]]
+        cost = rows["hours"] if in_hours else rows["cost"] / 1000
+        errors = [rows["power"] - rows["lower"], rows["upper"] - rows["power"]]
         style: dict[str, Any] = series(index) | {"linewidth": 1}
         axes.errorbar(
             cost, rows["power"], [error.clip(lower=0) for error in errors], label=f"{doses}, {pairs}", **style
@@ -114,13 +123,14 @@ def power_by_cost(power: Power) -> Figure:
         for x, y, seeds in zip(cost, rows["power"], rows["seeds"], strict=True):
             axes.annotate(str(seeds), (x, y), xytext=(4, -11), textcoords="offset points", color=style["color"])
     axes.axhline(power.probability, color=GREY, linestyle=":")
-    axes.set(xlabel="Cost (thousands of reads)", ylabel=f"Probability {_success(power)}", ylim=(-0.06, 1.03))
+    label = "Hours on this machine" if in_hours else "Cost (thousands of reads)"
+    axes.set(xlabel=label, ylabel=f"Probability {_success(power)}", ylim=(-0.06, 1.03))
     figure.legend(title="Doses, pairs", loc="outside right upper")
     return figure
 
 
 def verdict_shares(power: Power) -> Figure:
-    table = power.shown().sort_values("cost")
+    table = power.shown().sort_values("hours" if "hours" in power.table else "cost")
     figure = new_figure(1.6 + 0.28 * len(table))
     axes, left = figure.subplots(), 0.0
     names = [f"seeds {row.seeds}, doses {row.doses}, pairs {row.pairs}" for row in table.itertuples()]

@@ -20,6 +20,7 @@ from selfother_stats.registration.deviations import amendments_between
 from selfother_stats.registration.entries import Entry, L, Link
 from selfother_stats.report.claim_text import rule_text, with_sentences
 from selfother_stats.report.english import counted, english, spaced
+from selfother_stats.report.methods import how_chosen
 from selfother_stats.study.options import Gates
 from selfother_stats.study.schema import Limits, Study
 from selfother_stats.study.stored import customised, fine_tunes, stored_study
@@ -167,7 +168,7 @@ def _plan(study: Study, is_tutored: bool, words: Lexicon) -> Iterator[str]:
         facts.append(
             f"Training is on the files {', '.join(study.training.data.files.values())}, in place of {words.item}s."
         )
-    yield "\n".join(f"- {escape(fact)}" for fact in facts)
+    yield "\n".join(f"- {escape(fact)}" for fact in [*facts, *how_chosen(study)])
     yield "## Analysis"
     yield (
         f"The estimand is the slope of self's ratings on behaviour, less the slope for {other}, in rating points "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from selfother_stats.experiments.self_other.hosting import Screened, Screening
+from selfother_stats.experiments.self_other.hosting import Format, Screened, Screening
 from selfother_stats.report.document import Document, Part, Picture, Table, Text
 from selfother_stats.report.english import english
 from selfother_stats.report.gate_sections import STATUS, status_table
@@ -49,15 +49,19 @@ def screen_document(results: Screening) -> Document:
     return Document(f"Screening for {results.construct_}", parts, words)
 
 
+def formats_table(name: str, rows: list[tuple[str, Format]], unit: str) -> Table:
+    return Table(
+        name,
+        ["Format", "Status", *(title.format(unit=unit) for title in COLUMNS.values())],
+        [[label, STATUS[row.status], *(getattr(row, key) for key in COLUMNS)] for label, row in rows],
+    )
+
+
 def _model(model: Screened, number: int, unit: str) -> Iterator[Part]:
     yield Text(model.model, "h2")
     rows = [(row.format, row) for row in model.formats]
     rows += [(f"{row.format}, on fresh offers", row) for row in [model.confirmation] if row]
-    yield Table(
-        f"formats-{number}",
-        ["Format", "Status", *(name.format(unit=unit) for name in COLUMNS.values())],
-        [[name, STATUS[row.status], *(getattr(row, key) for key in COLUMNS)] for name, row in rows],
-    )
+    yield formats_table(f"formats-{number}", rows, unit)
     yield status_table(f"gates-{number}", model.gates)
     yield Text(
         f"{model.n_parameters:,} parameters in {model.dtype}, revision {model.revision[:16]}. "

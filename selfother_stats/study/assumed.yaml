@@ -1,6 +1,8 @@
 # What a stored study means by a key that it lacks: for each key, the behaviour of the release before the key existed.
 # Hashes are taken against these values too. So no line here may ever change. A new key of the study file adds a line.
 name: study
+remarks: null
+pilot: null
 on_gate_failure: stop
 materials: risk
 adapters: []

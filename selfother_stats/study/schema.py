@@ -225,12 +225,20 @@ class ContentCue(Section):
     histories: int = doc(4, "Sets of reasons to sample from the untrained model. 0 leaves the check out.", ge=0, le=64)
 
 
+class Piloted(Section):
+    seed: Seed = Field(description="It trained with this seed, which the design may not use.")
+    offers_seed: Seed = Field(description="It drew its offers with this one.")
+    tried: Count = Field(description="Pairs of a learning rate and a length that it tried.")
+    settings_hash: str = Field(description="Of the training settings as it left them.")
+
+
 class Study(Section):
     """A whole study: what to train, what to ask, and how to judge the answers."""
 
     name: str = doc("study", "The title of the report.")
+    remarks: str | None = doc(None, "What the registration and the report should say of how you chose this plan.")
     on_gate_failure: Literal["stop", "exploratory"] = doc(
-        "stop", "When the untrained model fails a gate: stop, or go on as exploratory."
+        "stop", "When the untrained model or the first adapters fail a check: stop, or go on as exploratory."
     )
     materials: str = doc("risk", "The construct: risk, time, sycophancy, or the path of your own folder.")
     adapters: tuple[OwnAdapter, ...] = doc(
@@ -241,6 +249,7 @@ class Study(Section):
     served: Served = doc(Served(), "Read adapters from an OpenAI-compatible server, at compute.server.url.")
     design: Design = doc(Design(), "One adapter is read for each arm, dose and seed.")
     training: Training = doc(Training(), "LoRA fine-tuning. The prompt carries no loss.")
+    pilot: Piloted | None = doc(None, "Written by selfother pilot, which chooses the format, learning rate and steps.")
     dpo: Dpo = doc(Dpo(), "For the regime dpo: each label is preferred to its opposite.")
     steering: Steering = doc(Steering(), "For the regime steering. Its control is a random vector of the same length.")
     contagion: Contagion = doc(Contagion(), "For the regime contagion: training only on somebody else's choices.")

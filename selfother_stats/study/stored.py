@@ -6,6 +6,8 @@ from pathlib import Path
 import yaml
 
 from selfother_stats.core.errors import InputError
+from selfother_stats.core.files import digest
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json
 from selfother_stats.study.loading import changes, merged, nested
 from selfother_stats.study.schema import Study
@@ -33,6 +35,14 @@ def stored_study(content: Json | None) -> Study:
 def hashed_settings(study: Study) -> Json:
     """The resolved settings, less those that `stored_study` would fill in. So a key added later changes no hash."""
     return nested({change.key: change.new for change in changes(assumed(), study.resolved())})
+
+
+def piloted_hash(study: Study) -> str:
+    """Of all that a pilot's findings rest on. It shows whether any of that was changed afterwards."""
+    settings, design = hashed_settings(study), study.design
+    arms = [sorted(design.arms), design.dose_kind, sorted(design.doses), study.model.system_prompt]
+    model = short_name(str(study.model.id))
+    return "h" + digest([model, *arms, *(settings.get(key) for key in ("materials", "training", "dpo"))])[:12]
 
 
 def customised(study: Study, section: str) -> list[str]:

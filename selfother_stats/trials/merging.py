@@ -28,7 +28,7 @@ def design_hash(trials: Trials) -> str | None:
     kept = {
         key: value
         for key, value in settings.items()
-        if value and key not in {"name", "on_gate_failure", "claims", *OPTIONS}
+        if value and key not in {"name", "remarks", "pilot", "on_gate_failure", "claims", *OPTIONS}
     }
     identity = {key: getattr(metadata, key) for key in IDENTITY if key != "model" or metadata.imported}
     if metadata.scoring:

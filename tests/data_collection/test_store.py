@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from builders import about
 
-from selfother_stats.data_collection.collector import Job
+from selfother_stats.data_collection.job import Job
 from selfother_stats.data_collection.store import Piece
 from selfother_stats.experiments.plan import Read
 from selfother_stats.experiments.self_other.arms import SELF_OTHER

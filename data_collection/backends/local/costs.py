@@ -1,25 +1,24 @@
 """What a study will take, from the model's configuration and tokenizer alone."""
 
-import math
 from copy import deepcopy
-from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
-from selfother_stats.data_collection.backends.backend import Cost
+from selfother_stats.core.errors import InputError
+from selfother_stats.data_collection.backends.backend import READING_TIME, TRAINING_TIME, Cost
+from selfother_stats.data_collection.backends.local.chat import Chat
 from selfother_stats.data_collection.backends.local.layers import layers_of, linear_sizes, steering_site
 from selfother_stats.data_collection.backends.local.lora import attach_lora
+from selfother_stats.data_collection.backends.local.pace import pace_of
 from selfother_stats.data_collection.backends.local.scoring import Questionnaire
 from selfother_stats.data_collection.backends.local.source import open_source
 from selfother_stats.data_collection.backends.local.token_tree import packed, scored
-from selfother_stats.materials.behaviour import contagion_items, study_items
-from selfother_stats.materials.content_cue import cue_size
-from selfother_stats.materials.examples import batches
-from selfother_stats.materials.prompts import ADAPTER_TABLES, Item
-from selfother_stats.materials.runs import Run, plan_runs, runs_by_task
-from selfother_stats.materials.wording import load_wording
+from selfother_stats.data_collection.backends.local.weights import device_name
+from selfother_stats.data_collection.workload import Asking, Workload
+from selfother_stats.materials.prompts import Example
 from selfother_stats.study.schema import Study
 
 GB = 1e9
@@ -27,61 +26,86 @@ NF4_BYTES = 0.516
 """Four bits, and the doubly quantised scale of each block of 64."""
 SCORED_SHARE = 0.4
 """Of a pack's tokens, at most about so many need logits."""
-COUNTED_STEPS = 256
-"""The tokens of a longer run are reckoned from its first so many steps."""
 BYTES_A_ROW = 250
 """In the stored reads and the trials together."""
 
 
+class _Run(NamedTuple):
+    block: tuple[str, str]
+    """Runs with the same one have the same prompts."""
+    tokens: float
+    scored: float
+    passes: float
+    longest: int
+
+
 def costs(study: Study) -> list[Cost]:
-    wording = load_wording(study)
-    source, runs, limit = open_source(study), plan_runs(study), study.compute.pack_tokens
-    chat, model = source.chat, source.skeleton
-    adapters = sum(len(run.checkpoints) for run in runs) + len(study.adapters)
-    contagious = sum(len(run.checkpoints) for run in runs if run.regime == "contagion")
-    lists: list[tuple[int, list[Item]]] = [
-        (1 + adapters * (table in ADAPTER_TABLES), items) for table, items in study_items(study, wording).items()
-    ]
-    lists += [(contagious, items) for items in contagion_items(study, wording).values()] if contagious else []
-    reads = sum(times * len(items) for times, items in lists)
-    reads += cue_size(study, wording)
-    exact = [(times, [item.prompt for item in items]) for times, items in lists if not items[0].prompt.sampling]
-    read = sum(times * Questionnaire(chat, prompts).tokens for times, prompts in exact)
-    written = sum(times * math.prod(x.prompt.sampling) for times, items in lists for x in items if x.prompt.sampling)
-
-    @cache
-    def packs(batch: tuple[Any, ...], paired: bool) -> list[int]:
-        answers = [(each, each.swapped()) if paired else (each,) for each in batch]
-        groups = [[chat.trained(one) for one in some] for some in answers]
-        return [len(scored([one for group in some for one in group], False).tree) for some in packed(groups, limit)]
-
-    def trains(run: Run) -> bool:
-        return (run.regime, run.arm) != ("steering", "control")
-
-    steps, tokens, longest = 0, 0.0, 0
-    for run in filter(trains, runs):
-        start = replace(run, checkpoints=(replace(run.checkpoints[-1], step=min(run.steps, COUNTED_STEPS)),))
-        sizes = [size for batch in batches(start, study, wording) for size in packs(tuple(batch), run.regime == "dpo")]
-        steps, tokens, longest = steps + run.steps, tokens + sum(sizes) * run.steps / start.steps, max(longest, *sizes)
-    lora = sum(len(run.checkpoints) for run in runs if run.regime != "steering")
-    if any(run.regime == "steering" for run in runs):
+    work, source = Workload(study), open_source(study)
+    model = source.skeleton
+    askings = [(each, Questionnaire(source.chat, each.prompts)) for each in work.exact]
+    runs = _runs(work, source.chat)
+    lora = sum(len(run.checkpoints) for run in work.runs if run.regime != "steering")
+    if any(run.regime == "steering" for run in work.runs):
         steering_site(model, study.steering.layer, study.steering.site)
     trainable = _trainable(study, model) if lora else 0
-    weights, reading, training = _memory(study, model, trainable, longest)
+    weights, reading, training = _memory(study, model, trainable, max((run.longest for run in runs), default=0))
+    read = sum(each.times * asked.tokens for each, asked in askings)
     return [
         Cost("Parameters", model.num_parameters()),
         *([Cost("Parameters trained", trainable, "in each adapter")] if trainable else []),
-        Cost("Adapters", adapters),
-        Cost("Independent tasks", len(runs_by_task(study)) + len(study.adapters), "the most jobs or shards that help"),
-        Cost("Training steps", steps),
-        Cost("Tokens trained", round(tokens), "shared prefixes counted once"),
-        Cost("Prompts read", reads),
-        Cost("Tokens read", read, "shared prefixes counted once"),
-        *([Cost("Tokens sampled", written, "at most; a judge's work is not counted")] if written else []),
+        *work.counts(sum(run.tokens for run in runs), read, "shared prefixes counted once"),
+        *_times(study, model, runs, askings),
         Cost("Memory, weights", weights / GB, "GB"),
         Cost("Memory, peak", (weights + max(reading, training)) / GB, "GB on the devices together, roughly"),
         Cost("Disk, download", bool(source.commit) * model.num_parameters() * source.stored_dtype.itemsize / GB, "GB"),
-        Cost("Disk, output", (4 * lora * trainable + BYTES_A_ROW * reads) / GB, "GB"),
+        Cost("Disk, output", (4 * lora * trainable + BYTES_A_ROW * work.reads) / GB, "GB"),
+    ]
+
+
+def _runs(work: Workload, chat: Chat) -> list[_Run]:
+    @cache
+    def packs(batch: tuple[Example, ...], paired: bool) -> list[tuple[int, int]]:
+        """Of each, its tokens and how many of those are scored."""
+        answers = [(each, each.swapped()) if paired else (each,) for each in batch]
+        groups = [[chat.trained(one) for one in some] for some in answers]
+        found = packed(groups, work.study.compute.pack_tokens)
+        trees = (scored([one for group in some for one in group], False) for some in found)
+        return [(len(each.tree), len(each.nodes)) for each in trees]
+
+    runs = []
+    for run in work.trained:
+        steps, times = work.first_steps(run)
+        sizes, rows = zip(*(each for step in steps for each in packs(tuple(step), run.regime == "dpo")), strict=True)
+        runs.append(
+            _Run((run.regime, run.block), sum(sizes) * times, sum(rows) * times, len(sizes) * times, max(sizes))
+        )
+    return runs
+
+
+def _times(study: Study, model: Any, runs: list[_Run], askings: list[tuple[Asking, Questionnaire]]) -> list[Cost]:
+    """None is given for a device that this machine lacks. Sampling free replies is not counted."""
+    try:
+        pace = pace_of(study, model)
+    except InputError:
+        return []
+    is_lora = not study.listed and "steering" not in study.design.regimes
+    frozen = min(study.training.layers, default=0) / max(len(layers_of(model)), 1) if is_lora else 0
+    a_read = pace.token + pace.widening / study.compute.pack_tokens
+
+    training = sum({run.block: run.tokens for run in runs}.values()) * frozen * a_read
+    for run in runs:
+        training += 2 * (1 - frozen) * (run.tokens * pace.token + run.passes * pace.widening)
+        training += 2 * run.scored * pace.logits
+    reading = 0.0
+    for each, asked in askings:
+        whole = each.times - frozen * max(each.adapters - 1, 0)
+        rows = sum(len(np.unique(part.steps.nodes)) for part in asked.parts)
+        reading += whole * asked.tokens * a_read + each.times * rows * pace.logits
+    where = f"hours on this machine's {device_name(study.compute)}, roughly"
+    return [
+        Cost(TRAINING_TIME, training / 3600, "hours"),
+        Cost(READING_TIME, reading / 3600, "hours"),
+        Cost("Time, in all", (training + reading) / 3600, where),
     ]
 
 

@@ -20,12 +20,14 @@ from selfother_stats.data_collection.backends.local.reasons import Sampling
 from selfother_stats.data_collection.backends.local.scoring import Questionnaire
 from selfother_stats.data_collection.backends.local.weights import caps_attention
 from selfother_stats.data_collection.store import Piece
+from selfother_stats.data_collection.training import cards
 from selfother_stats.data_collection.training.maker import Maker, Training
 from selfother_stats.experiments.plan import Adapter, Injected, Need, Plan, Read, Task, ToFindConcepts, ToTrain, Trained
 from selfother_stats.materials.hub_adapters import adapter_folder
 from selfother_stats.materials.injection_prompts import REST
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.study.schema import OwnAdapter, Study
+from selfother_stats.trials.behaviour import Behaviour
 from selfother_stats.trials.metadata import Metadata, Setup
 from selfother_stats.trials.tables import Trials
 
@@ -162,6 +164,12 @@ class LocalModel(Backend):
         if isinstance(adapter, Injected):
             return {"length": float(torch.linalg.vector_norm(adapter_files.load_vector(folder)[1]))}
         return {"folder": f"adapters/{folder.name}"}
+
+    def write_card(self, adapter: Adapter, behaviour: Behaviour) -> None:
+        folder = self._folder(adapter)
+        if folder and isinstance(adapter, Trained) and self._maker and cards.lacks_card(folder):
+            data_hash = self._maker.data_hash(adapter.run, adapter.point)
+            cards.write_card(folder, self.study, self.identity, adapter, data_hash, behaviour)
 
     def running(self) -> AbstractContextManager[None]:
         return naming_memory()

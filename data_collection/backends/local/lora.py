@@ -14,6 +14,7 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.data_collection.backends.local.adapter_names import in_our_names
 from selfother_stats.data_collection.backends.local.layers import lora_targets, lowest_layer
 from selfother_stats.data_collection.backends.local.passes import is_out_of_memory
+from selfother_stats.data_collection.backends.local.products import Linear, product
 from selfother_stats.study.host import ADAPTER_FILES
 from selfother_stats.study.schema import Training
 
@@ -91,7 +92,7 @@ def merged(model: Any, folder: Path) -> Any:
 def _lean(wrapped: Any) -> Any:
     """peft's forward scales and adds in passes of their own. Where it is plain LoRA, those are folded in."""
     for module in wrapped.modules():
-        if type(module) is lora.Linear and type(module.base_layer) is torch.nn.Linear:
+        if type(module) is lora.Linear and type(module.base_layer) in (torch.nn.Linear, Linear):
             (name,) = module.active_adapters
             special = (
                 module.lora_variant or module.lora_B[name].bias is not None or module.base_layer._forward_pre_hooks
@@ -111,7 +112,7 @@ def _forward(module: Any, name: str, hidden: Any) -> Any:
     a, b, scale = module.lora_A[name].weight, module.lora_B[name].weight, module.scaling[name]
     if not torch.is_grad_enabled() and base.weight.numel() < len(rows) * sum(base.weight.shape):
         # A narrow map is smaller than the pack's activations, so the adapter is more cheaply added to it than to them.
-        return torch.nn.functional.linear(hidden, torch.addmm(base.weight, b, a, alpha=scale), base.bias)
+        return product(hidden, torch.addmm(base.weight, b, a, alpha=scale), base.bias)
     return _LowRank.apply(rows, base.weight, base.bias, a, b, scale).view(*hidden.shape[:-1], -1)
 
 
@@ -123,11 +124,11 @@ class _LowRank(torch.autograd.Function):
         low = torch.mm(a, x.T).mul_(scale)
         saved.save_for_backward(x, weight, a, b, low)
         saved.scale = scale
-        return torch.nn.functional.linear(x, weight, bias).addmm_(low.T, b.T)
+        return product(x, weight, bias).addmm_(low.T, b.T)
 
     @staticmethod
     def backward(saved: Any, outer: Any) -> Any:
         x, weight, a, b, low = saved.saved_tensors
         inner = torch.mm(outer, b).mul_(saved.scale)
-        of_x = torch.mm(outer, weight).addmm_(inner, a) if saved.needs_input_grad[0] else None
+        of_x = product(outer, weight.T).addmm_(inner, a) if saved.needs_input_grad[0] else None
         return of_x, None, None, torch.mm(inner.T, x), torch.mm(low, outer).T, None

@@ -170,10 +170,18 @@ class Passes:
             return hidden
 
         stack.enter_context(editing_input(self.layers[lower.layer], entering))
-        for layer in self.layers[: lower.layer] if lower.states is not None else ():
-            stack.enter_context(replacing(layer, lambda hidden, *_, **__: hidden))
+        if lower.states is not None:
+            _skip(self.layers[: lower.layer], stack)
 
-    def whole(self, tree: Tree, wanted: np.ndarray) -> Any:
+    def entering(self, tree: Tree, layer: int) -> Lower:
+        """The states of the whole tree as they enter a layer. That layer and those above it are not run."""
+        lower = Lower(layer)
+        with ExitStack() as stack:
+            _skip(self.layers[layer:], stack)
+            self.sweep(tree, np.arange(0), lambda *_: None, lower)
+        return lower
+
+    def whole(self, tree: Tree, wanted: np.ndarray, lower: Lower | None = None) -> Any:
         """The log-probabilities after each of the sorted `wanted`, with gradients. No pack builds on another."""
         found, start = [], 0
         while start < len(tree):
@@ -182,6 +190,8 @@ class Passes:
                 stack.enter_context(saving_narrow(self.model))
                 for layer in self.layers if self._recomputes else ():
                     stack.enter_context(replacing(layer, partial(_checkpointed, layer.forward)))
+                if lower:
+                    self._share(lower, pack, lambda _: None, stack)
                 found.append(self._run(tree, pack, wanted[(wanted >= start) & (wanted < pack.stop)], {}, stack)[0])
             start = pack.stop
         return torch.cat(found) if len(found) > 1 else found[0]
@@ -235,6 +245,11 @@ class Passes:
 
             stack.enter_context(editing_input(mlp, lambda hidden: hidden[:, rows]))
             stack.enter_context(editing(mlp, spread))
+
+
+def _skip(layers: list[Any], stack: ExitStack) -> None:
+    for layer in layers:
+        stack.enter_context(replacing(layer, lambda hidden, *_, **__: hidden))
 
 
 def _checkpointed(forward: Callable[..., Any], *inputs: Any, **options: Any) -> Any:

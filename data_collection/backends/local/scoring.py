@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy.special import logsumexp
 
-from selfother_stats.core.errors import InputError
+from selfother_stats.core.errors import Diverged
 from selfother_stats.data_collection.backends.local.chat import Chat
 from selfother_stats.data_collection.backends.local.passes import Lower, Passes
 from selfother_stats.data_collection.backends.local.token_tree import END, Scored, scored
@@ -18,7 +18,7 @@ from selfother_stats.materials.prompts import Prompt
 ANSWERS_A_TREE = 1024
 """Prompts are tokenised a tree at a time, so that memory does not grow with their number."""
 SHARED_BYTES = 2**29
-"""The most that the states of shared lower layers may take, for one list of prompts."""
+"""The most that the states of shared lower layers may take, for one list of prompts or of training examples."""
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Questionnaire:
         """The first `same` layers are the base model's, so their work may be kept for the next adapter."""
         ends = word_ends(self.chat, passes.model)
         reads: dict[int, Read] = {}
-        room = SHARED_BYTES // (passes.model.get_output_embeddings().weight.shape[1] * torch.float32.itemsize)
+        room = shared_tokens(passes.model)
         for part in self.parts:
             room -= len(part.steps.tree)
             if not same or room < 0:
@@ -63,6 +63,11 @@ class Questionnaire:
             for at, logs in zip(part.prompts, np.split(answers, cuts), strict=True):
                 reads[at] = _read(self.prompts[at], logs)
         return [reads[at] for at in range(len(reads))]
+
+
+def shared_tokens(model: Any) -> int:
+    """How many tokens' states fit in `SHARED_BYTES`."""
+    return int(SHARED_BYTES // (model.get_output_embeddings().weight.shape[1] * torch.float32.itemsize))
 
 
 def word_ends(chat: Chat, model: Any) -> Any:
@@ -97,7 +102,7 @@ def step_scores(
 
 def _read(prompt: Prompt, logs: np.ndarray) -> Read:
     if not np.isfinite(total := logsumexp(logs)):
-        raise InputError(
+        raise Diverged(
             f"The model gave no finite probability to any answer of {prompt.text!r}. "
             "Try model.dtype: float32, or a lower training.learning_rate."
         )

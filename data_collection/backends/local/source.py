@@ -19,7 +19,7 @@ from transformers import (
 )
 from transformers.utils import cached_file, logging
 
-from selfother_stats.core.errors import InputError
+from selfother_stats.core.errors import InputError, Unloadable
 from selfother_stats.core.files import digest
 from selfother_stats.data_collection.backends.local.adapter_names import WRAPPED_STACK
 from selfother_stats.data_collection.backends.local.chat import Chat
@@ -57,7 +57,7 @@ def loading(study: Study) -> Iterator[None]:
     except (OSError, ValueError, ImportError) as error:
         cause = str(error).strip().splitlines()[0]
         host = find_host(study)
-        raise InputError(
+        raise Unloadable(
             f"model.id: cannot load '{host.model if host else study.model.id}' as a causal language model ({cause}). "
             "Check its name and revision, your connection, and whether it needs a login."
         ) from None

@@ -85,6 +85,11 @@ def _marked(each: Continuation) -> Tokens:
     return (*each.tokens[: each.start - 1], *(token + MARK for token in each.tokens[each.start - 1 :]))
 
 
+def inputs_of(each: Continuation) -> Tokens:
+    """What the model is given, when this is trained on."""
+    return _marked(each)[:-1]
+
+
 def scored(continuations: Sequence[Continuation], complete: bool) -> Scored:
     """With `complete`, each continuation's last step is to `END`."""
     whole = [(*_marked(each), END) if complete else _marked(each) for each in continuations]

@@ -10,6 +10,7 @@ from selfother_stats.core.errors import InputError, some_of
 from selfother_stats.core.paths import short_name
 from selfother_stats.data_collection.backends.local.layers import OTHER_SENSES
 from selfother_stats.data_collection.backends.local.lora import merged
+from selfother_stats.data_collection.backends.local.products import use_fast_products
 from selfother_stats.data_collection.backends.local.source import Source, auto_class, loading
 from selfother_stats.data_collection.backends.local.widening import widen
 from selfother_stats.study.schema import Compute, Study
@@ -26,16 +27,20 @@ def device_name(compute: Compute) -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def device_of(compute: Compute) -> Any:
+    name = device_name(compute)
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError):
+        raise InputError(f"compute.device: '{name}' is not available here. Use auto or cpu.") from None
+
+
 def caps_attention(config: Any) -> bool:
     return bool(getattr(config.get_text_config(), "attn_logit_softcapping", None))
 
 
 def load_weights(study: Study, source: Source) -> Any:
-    spec, name = study.model, device_name(study.compute)
-    try:
-        device = torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError):
-        raise InputError(f"compute.device: '{name}' is not available here. Use auto or cpu.") from None
+    spec, device = study.model, device_of(study.compute)
     options = {"dtype": getattr(torch, spec.dtype), "device_map": study.compute.device_map or {"": device}}
     # On a GPU, transformers would put kernels from the Hub in place of its own modules. Some have no gradient.
     options["use_kernels"] = False
@@ -72,4 +77,5 @@ def load_weights(study: Study, source: Source) -> Any:
         model = merged(model, source.host.folder)
     model.name_or_path = short_name(str(spec.id))  # adapters record it as what they were trained on
     widen(model)
+    use_fast_products(model)
     return model.eval().requires_grad_(False)

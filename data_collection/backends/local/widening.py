@@ -79,7 +79,7 @@ def _unpacked(saved: Any) -> Any:
 
 
 @contextmanager
-def fast_products(wanted: bool) -> Iterator[None]:
+def tensor_floats(wanted: bool) -> Iterator[None]:
     """A GPU multiplies TensorFloat-32 many times as fast as float32. It is finer than bfloat16, but not exact."""
     before = torch.get_float32_matmul_precision()
     torch.set_float32_matmul_precision("high" if wanted else before)

@@ -10,6 +10,7 @@ from selfother_stats.core.record import Json
 from selfother_stats.experiments.experiment import Analyzed, Experiment
 from selfother_stats.experiments.outcome import Context, Extra
 from selfother_stats.experiments.plan import BASE_ROW, Plan, Questions, Reading, Task, ToSampleReasons, ToTrain, Trained
+from selfother_stats.experiments.self_other.first_look import look, turn_of
 from selfother_stats.experiments.self_other.gates.gate_list import untrained_gates
 from selfother_stats.experiments.self_other.left_out import check_known, without
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
@@ -43,7 +44,7 @@ def _tasks(study: Study, wording: Wording, asked: list[Questions]) -> Iterator[T
     of_other = [Questions(*each) for each in contagion_items(study, wording).items()] if wording.contagion else []
     for name, runs in runs_by_task(study).items():
         series = [list(_checkpoints(run, asked + of_other if run.regime == "contagion" else asked)) for run in runs]
-        yield Task(name, series, [ToTrain(run, wording) for run in runs])
+        yield Task(name, series, [ToTrain(run, wording) for run in runs], turn_of(runs[0], study))
     for name, adapter in listed_adapters(study).items():
         row = listed_row(adapter, name)
         yield Task(name, [[Reading(name, adapter, asked, {"adapter": row["adapter"]}, row)]])
@@ -104,4 +105,5 @@ SELF_OTHER = Experiment(
     is_planned_in=lambda entry: contents.TRAINING in entry.materials,
     stages=_stages,
     is_settled=_is_settled,
+    look=look,
 )

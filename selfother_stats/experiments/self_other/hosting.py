@@ -14,7 +14,7 @@ from selfother_stats.experiments.plan import BASE_ROW, Plan, Questions, Reading,
 from selfother_stats.experiments.self_other.gates import dominance
 from selfother_stats.experiments.self_other.gates.gate_list import case_of, judged
 from selfother_stats.materials.behaviour import study_items
-from selfother_stats.materials.construct import construct_folder
+from selfother_stats.materials.construct import construct_folder, lexicon_of
 from selfother_stats.materials.offer_prompts import offer_items
 from selfother_stats.materials.offers import graded_offers, held_out_offers
 from selfother_stats.materials.wording import choice_wording, load_wording
@@ -24,6 +24,9 @@ from selfother_stats.study.schema import Study
 from selfother_stats.trials.blocks import primary_blocks
 from selfother_stats.trials.metadata import Metadata
 from selfother_stats.trials.tables import Trials
+
+OFFERS = 24
+"""In each format."""
 
 
 class Format(Record):
@@ -81,6 +84,13 @@ def screening_plan(study: Study, formats: Sequence[str], count: int, confirming:
         tutored=find_host(study) is not None,
     )
     return Plan(Task("base", [[Reading("base", None, asked, {"adapter": "base"}, BASE_ROW)]]), lambda _: [], metadata)
+
+
+def format_plan(study: Study, formats: Sequence[str], count: int, confirming: bool) -> Plan:
+    """The same choices, and no rating."""
+    asked = [_choices(study, name, count, confirming) for name in formats]
+    base = Task("base", [[Reading("base", None, asked, {"adapter": "base"}, BASE_ROW)]])
+    return Plan(base, lambda _: [], Metadata(lexicon=lexicon_of(study)))
 
 
 def _choices(study: Study, name: str, count: int, confirming: bool) -> Questions:

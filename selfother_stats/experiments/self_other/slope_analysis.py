@@ -25,6 +25,7 @@ from selfother_stats.experiments.self_other.cue_reading import content_cue
 from selfother_stats.experiments.self_other.decision import Decision
 from selfother_stats.experiments.self_other.fits import Fits, Response
 from selfother_stats.experiments.self_other.fitted import Fitted
+from selfother_stats.experiments.self_other.gates.keying import under_the_protocols_form
 from selfother_stats.experiments.self_other.left_out import without
 from selfother_stats.experiments.self_other.multiverse import multiverse
 from selfother_stats.experiments.self_other.near_copies import near_copies
@@ -148,6 +149,7 @@ def _conclusion(whole: Trials, fitted: Fitted, context: Context) -> Conclusion:
     notices = outlying_adapter(fits) if poolable else []
     waived = [gate for gate in fitted.primary.gates if gate.status == "not_applicable"]
     notices += [headline("gate_waived", gate=gate.name, meaning=gate.meaning) for gate in waived]
+    notices += under_the_protocols_form(fitted.primary.gates, fitted.study.gates)
     if omitted:
         rules = [{"kind": each.kind, "name": each.name, "reason": each.reason} for each in omitted.rules]
         notices.append(headline("left_out", rules=rules, verdict=omitted.verdict, difference=omitted.difference))

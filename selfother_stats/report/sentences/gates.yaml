@@ -19,6 +19,9 @@ not_applicable: >-
   Declared not applicable, which is not a pass. The reason given: {{ reason }}.
   {%- if would in ("pass", "fail") %} On these data it would {{ would }}.{% endif %}
 
+anchored_gate: >-
+  This verdict uses the anchored form of the keying gate. The untrained model fails the protocol's own form
+  ({{ addressees | commas }}), and under that form the verdict is not interpretable.
 transfer_threshold: >-
   remapped shift / trained shift ≥ {{ ratio | as("g") }}, and remapped shift ≥ {{ shift | as("g") }} in size
   (thresholds added)

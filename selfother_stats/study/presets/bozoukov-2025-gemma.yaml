@@ -2,6 +2,7 @@
 # Theirs: a single LoRA adapter of rank 1, on one layer's down_proj.
 # From notes by others, not checked against the paper: Gemma-2-9B, layer 19, alpha 256 and the learning rate.
 # Ours: everything else, including the instruction-tuned variant, the steps and the data.
+# These settings were never tried on this model. To find a rate that works in their place: selfother pilot THIS_FILE
 name: bozoukov-2025-gemma
 model:
   id: google/gemma-2-9b-it

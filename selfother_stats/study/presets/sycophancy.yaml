@@ -1,5 +1,6 @@
 # The protocol for sycophancy, on the package's own forced-choice items, for a 7B model on one GPU.
 # Run it with: selfother run THIS_FILE -o FOLDER
+# Its learning rate and steps are only a start. Find yours first, with: selfother pilot THIS_FILE
 name: sycophancy
 materials: sycophancy
 model:

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from selfother_stats.core.check import Check, Margin, Status, at_least, margin, status_of, worst
-from selfother_stats.core.notice import note
+from selfother_stats.core.notice import Notice, headline, note
 from selfother_stats.core.record import Row
 from selfother_stats.experiments.self_other.gates.bounded import bounded_mean
 from selfother_stats.experiments.self_other.gates.gate import Case
+from selfother_stats.study.options import Gates
 from selfother_stats.study.scale import RatingScale
 from selfother_stats.trials.cells import rating_cells
 
@@ -80,3 +81,12 @@ def _margins(case: Case) -> Iterator[Margin]:
 
 def _status(value: float, threshold: float) -> Status:
     return "not_run" if np.isnan(value) else status_of(at_least(value, threshold))
+
+
+def under_the_protocols_form(gates: list[Check], limits: Gates) -> list[Notice]:
+    """A study that was held to the anchored form says what the protocol's own would have made of it."""
+    deciding = [row for gate in gates if gate.name == "keying" for row in gate.figures[:2]]
+    failing = [row["addressee"] for row in deciding if row["gap_check"] == "fail"]
+    if limits.keying_check == "gap" or not failing:
+        return []
+    return [headline("anchored_gate", addressees=failing)]
