@@ -50,5 +50,5 @@ if __name__ == "__main__":
         writer.join()
         for name in FILES:
             tables = ["--choices", folder / "choices.csv", "--ratings", folder / name]
-            seconds, memory, _ = timed(*OURS, "import", *tables, "-o", folder / f"{name}.nc")
+            seconds, memory, _ = timed(*OURS, "import", *tables, "--scale", 0, 9, "-o", folder / f"{name}.nc")
             print(f"import of {ROWS:,} rows, {name}: {seconds:.1f} s, {memory:.0f} MB", flush=True)

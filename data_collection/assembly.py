@@ -1,15 +1,16 @@
 """Put reads together as the rows of the trials."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from selfother_stats.core.notice import Notice
+from selfother_stats.core.notice import Notice, warning
 from selfother_stats.core.record import Row
 from selfother_stats.exchange.replies import answer_in
+from selfother_stats.exchange.unfinished import CUT
 from selfother_stats.experiments.plan import Questions, Read
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.trials.metadata import Metadata, Setup
@@ -26,11 +27,18 @@ class Assembly:
         self.hashes: dict[str, None] = {}
         self.setups: list[Setup] = []
         self.notices: list[Notice] = []
+        self._were_cut: Counter[bool] = Counter()
 
     def add(self, table: str, rows: Sequence[Row], prompts: Iterable[Prompt] = ()) -> None:
         if rows:
             self.parts[table].append(pd.DataFrame(rows))
         self.shown |= dict.fromkeys(prompts)
+
+    def add_replies(self, questions: Questions, reads: Sequence[Read]) -> None:
+        """The texts of free replies."""
+        self.add("replies", list(_reply_rows(questions, reads)))
+        if questions.sampling:
+            self._were_cut.update(text.endswith(CUT) for read in reads for text in read.replies or ())
 
     def add_hashes(self, prompts: Iterable[Prompt]) -> None:
         """Of prompts whose text is private."""
@@ -50,6 +58,9 @@ class Assembly:
         if "replies" in tables:
             tables["replies"] = tables["replies"].drop_duplicates("reply")
         metadata = metadata.updated(setups=self.setups, notices=[*metadata.notices, *self.notices])
+        if count := self._were_cut[True]:
+            cut = warning("replies_cut", count=count, total=self._were_cut.total())
+            metadata = metadata.updated(warnings=[*metadata.warnings, cut])
         return make_trials(tables | {"prompts": prompts}, metadata)
 
 
@@ -62,15 +73,16 @@ def answer_rows(questions: Questions, reads: Sequence[Read], shared: Row) -> Ite
             yield row | {"answer_mass": read.mass} | questions.answer(item, read) | bounds
         elif item.prompt.sampling:  # any reply is an answer until it has been scored
             for reply in read.replies:
-                yield row | {"choice": np.nan, "answer_mass": 1.0, "reply": reply_row(item.prompt.id, reply)["reply"]}
+                named = reply_row(item.prompt.id, reply.removesuffix(CUT))["reply"]
+                yield row | {"choice": np.nan, "answer_mass": 1.0, "reply": named}
         else:
             for reply in read.replies:
                 yield row | {"read_as": "sampled", ANSWER[questions.table]: answer_in(reply, item.prompt.answers)}
 
 
-def reply_rows(questions: Questions, reads: Sequence[Read]) -> Iterator[Row]:
+def _reply_rows(questions: Questions, reads: Sequence[Read]) -> Iterator[Row]:
     for prompt, read in zip(questions.prompts, reads, strict=True):
-        yield from (reply_row(prompt.id, text) for text in read.replies or () if prompt.sampling)
+        yield from (reply_row(prompt.id, text.removesuffix(CUT)) for text in read.replies or () if prompt.sampling)
 
 
 def logit_change(before: Sequence[Read], after: Sequence[Read]) -> float:

@@ -12,7 +12,7 @@ from selfother_stats.core.notice import Notice
 from selfother_stats.core.paths import short_name
 from selfother_stats.core.progress import Advance, log, progress
 from selfother_stats.core.record import Row
-from selfother_stats.data_collection.assembly import Assembly, answer_rows, logit_change, reply_rows
+from selfother_stats.data_collection.assembly import Assembly, answer_rows, logit_change
 from selfother_stats.data_collection.backends.backend import Backend
 from selfother_stats.data_collection.journal import Journal, task_lock
 from selfother_stats.data_collection.reader import Reader
@@ -169,5 +169,5 @@ class Collector:
         for questions in reading.asked:
             stored = self.reader.stored(reading.adapter, questions)
             assembly.add(questions.table, list(answer_rows(questions, stored.reads, shared)), questions.prompts)
-            assembly.add("replies", list(reply_rows(questions, stored.reads)))
+            assembly.add_replies(questions, stored.reads)
             assembly.made_with(stored.setup)

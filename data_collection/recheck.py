@@ -7,6 +7,7 @@ import numpy as np
 from selfother_stats.core.errors import InputError
 from selfother_stats.data_collection.noise import EXACT, REPEATS, Noise, distance, one_of_each_kind, shift
 from selfother_stats.data_collection.reader import Reader
+from selfother_stats.exchange.unfinished import CUT
 from selfother_stats.experiments.plan import Questions, Read, Reading
 from selfother_stats.materials.prompts import Prompt
 
@@ -20,6 +21,11 @@ class _Sample(NamedTuple):
     questions: Questions
     prompts: list[Prompt]
     reads: list[Read]
+
+
+def _texts(reads: list[Read]) -> list[list[str]]:
+    """Stored replies of earlier releases do not say whether they were cut off."""
+    return [[text.removesuffix(CUT) for text in read.replies or ()] for read in reads]
 
 
 class Recheck:
@@ -45,7 +51,7 @@ class Recheck:
         if exact:
             self._check_exact(reading, exact)
         for sample in sampled:
-            if self._again(reading, [sample]) != sample.reads:
+            if _texts(self._again(reading, [sample])) != _texts(sample.reads):
                 self._cannot_tell(reading, "they were sampled, and the same seeds now give other replies")
 
     def _again(self, reading: Reading, samples: list[_Sample]) -> list[Read]:

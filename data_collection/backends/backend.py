@@ -82,7 +82,7 @@ class Backend(ABC):
 
     @abstractmethod
     def generate(self, prompts: Sequence[Prompt], count: int) -> list[list[str]]:
-        """`count` sampled replies to each prompt, the same ones every time."""
+        """`count` sampled replies to each prompt, the same ones every time. One that was cut off ends in `CUT`."""
 
     @property
     def key(self) -> str:

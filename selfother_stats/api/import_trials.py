@@ -57,7 +57,7 @@ def import_trials(
     answers
         Likewise: the ids and answers that came back for an exported study.
     scale
-        The two ends of the rating scale.
+        The two ends of the rating scale, unless the tables, the map or the study give them.
     map
         A map file, or its content.
     study
@@ -92,7 +92,8 @@ def import_into(
     if target:
         save_trials(trials, target, companions=())
     warnings = [f"Warning: {each}" for each in trials.metadata.warnings]
-    return Imported(trials, [*imported.account, *design_lines(trials), *warnings])
+    first = [f"Warning: {each}\n" for each in trials.metadata.notices if each.code == "losses_concentrated"]
+    return Imported(trials, [*first, *imported.account, *design_lines(trials), *warnings])
 
 
 def _read(

@@ -7,12 +7,12 @@ from pathlib import Path
 from selfother_stats.api.arguments import public
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.core.files import PathLike, atomic, write_text
-from selfother_stats.core.lexicon import RISK
+from selfother_stats.core.lexicon import RISK, Measure
 from selfother_stats.core.progress import log
 from selfother_stats.core.record import Json
 from selfother_stats.experiments.registry import experiment_for
 from selfother_stats.materials.construct import CONSTRUCTS, construct_of, lexicon_of
-from selfother_stats.materials.item_file import read_items
+from selfother_stats.materials.item_file import has_answers, read_items
 from selfother_stats.materials.own_items import OwnItems
 from selfother_stats.materials.scaffold import sizes_for, write_construct
 from selfother_stats.materials.settling import has_content_cue, has_mild_anchors, of_probes
@@ -89,11 +89,14 @@ def _made(study: Study, folder: Path, items: Path, poles: Poles) -> Study:
     """Nothing is left behind unless the construct passes its check."""
     if folder.exists():
         raise InputError(f"{folder} already exists. To use it as it is, leave out --items and --poles.")
-    read_items(items, poles.lexicon("items"))  # so that a fault is reported in the user's own file
+    measure: Measure = "items" if has_answers(items, poles.lexicon("items")) else "replies"
+    read_items(items, poles.lexicon(measure))  # so that a fault is reported in the user's own file
     with atomic(folder) as temporary:
-        write_construct(temporary, items, poles)
+        write_construct(temporary, items, poles, measure)
         _fitted(study, temporary, checking=False)
     log.info(f"Wrote {folder}. Read the questions in its probes.yaml and evidence.yaml.")
+    if measure == "replies":
+        log.info("The items have no answers, so free replies will be scored. Choose the scorer in its construct.yaml.")
     return _fitted(study, folder)
 
 

@@ -131,7 +131,8 @@ def import_(
         list[str] | None, typer.Option(metavar="FILE", help="Ids and answers for an exported study.")
     ] = None,
     scale: Annotated[
-        tuple[float, float] | None, typer.Option(metavar="LO HI", help="The ends of the rating scale.")
+        tuple[float, float] | None,
+        typer.Option(metavar="LO HI", help="The ends of the rating scale, unless the files give them."),
     ] = None,
     map_: Annotated[Path | None, typer.Option("--map", metavar="FILE", help="Says where each column is.")] = None,
     study: Annotated[str | None, typer.Option(metavar="FILE", help="Attach its options and its registration.")] = None,

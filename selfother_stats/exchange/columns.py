@@ -12,7 +12,7 @@ import yaml
 
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.exchange import synonyms
-from selfother_stats.exchange.map_file import TARGETS, WEIGHTED, Rule, TableMap
+from selfother_stats.exchange.map_file import FINISH, TARGETS, WEIGHTED, Rule, TableMap
 from selfother_stats.readers.limits import check_limit
 from selfother_stats.readers.sources import Source
 from selfother_stats.readers.text_cells import TEXT, as_text, key, literal, per_value, tidy
@@ -224,7 +224,7 @@ class _Finder:
             for name in free if target in TARGETS[self.table] and target not in given else []:
                 distinct = self.column(name).unique()
                 found = {synonyms.VALUES[target].get(key(value)) for value in distinct[:50] if len(value) > 1}
-                flags = target == "keying" and re.search("rev|flip|invert|keyed", key(name))
+                flags = target == "keying" and re.search(r"(?<![a-z])(?:is)?rev|revers|flip|invert|keyed", name.lower())
                 if len(distinct) > 1 and (found - {None, "off"} or (flags and len(distinct) < 4)):
                     self._starter(
                         f"is '{name}' the {target}? If it is not, write {target}: {{value: {default}}}", {target: name}
@@ -279,4 +279,15 @@ def _exploded(texts: dict[str, pd.Series], answer: str | None, source: str) -> d
     repeated = {name: values.iloc[rows] for name, values in texts.items()}
     samples = as_text([item for items in lists for item in items])
     flat = pd.Series(pd.array(samples, dtype=TEXT), repeated[answer].index, TEXT, texts[answer].name)
+    if FINISH in texts:
+        reasons = [
+            each for text, items in zip(texts[FINISH], lists, strict=True) for each in _one_each(text, len(items))
+        ]
+        repeated[FINISH] = pd.Series(pd.array(as_text(reasons), dtype=TEXT), flat.index, TEXT, texts[FINISH].name)
     return repeated | {answer: flat}
+
+
+def _one_each(text: str, count: int) -> list[object]:
+    """A cell beside a list of samples may be a list too."""
+    items = literal(text) if text.startswith("[") else None
+    return items if isinstance(items, list) and len(items) == count else [text] * count

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,8 +14,12 @@ from selfother_stats.exchange.synonyms import VALUES
 from selfother_stats.exchange.table import Table
 from selfother_stats.readers.limits import check_limit
 from selfother_stats.readers.text_cells import key, per_value
+from selfother_stats.trials.cells import p_gamble
+from selfother_stats.trials.tables import Trials
 
 NAMES = ("adapter", "regime", "arm", "seed", "run", "offer", "format", "order", "addressee", "pair", "probe_type")
+APART = 0.1
+"""A shift in behaviour that shows which way an adapter was trained."""
 HINT = re.compile(r"(?<![^\W_])(base|baseline|control|ctrl|untrained|pretrained|original|vanilla)(?![^\W\d_])")
 
 
@@ -132,3 +137,16 @@ def _check_names_match(tables: Mapping[str, Table], adapters: pd.DataFrame, warn
     for name in ("choices", "ratings"):
         if lacking := sorted(set(adapters.index) - present[name] - base):
             warnings.append(warning("no_trials_of", table=name, adapters=lacking))
+
+
+def with_arms(trials: Trials, notes: list[str]) -> Trials:
+    """Where no arm is given, adapters on opposite sides of the controls would be averaged as one."""
+    adapters = trials["adapters"]
+    p, is_treated = adapters["adapter"].map(p_gamble(trials["choices"])), adapters["role"] == "treated"
+    shift = p - p[adapters["role"] == "control"].mean()
+    has_both_sides = shift[is_treated].max() >= APART and shift[is_treated].min() <= -APART
+    if (adapters["arm"][is_treated] != "").any() or not has_both_sides:
+        return trials
+    notes.append("arm: not given, so each treated adapter is 'higher' or 'lower', by its choices beside the controls'")
+    arms = adapters["arm"].mask(is_treated & (shift >= 0), "higher").mask(is_treated & (shift < 0), "lower")
+    return replace(trials, tables={**trials.tables, "adapters": adapters.assign(arm=arms)})

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 _TAGS = r"(?:seed:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratch[ _-]?pad|analysis|reflection|inner_monologue)"
 OPENS = re.compile(
-    rf"<{_TAGS}(?: [^<>]{{0,80}})?>|\[think\]|\u25c1think\u25b7|<\|begin_of_thought\|>|<\|channel\|>analysis", re.I
-)
-CLOSES = re.compile(
-    rf"</{_TAGS} ?>|\[/think\]|\u25c1/think\u25b7|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>|assistantfinal",
+    rf"<{_TAGS}(?: [^<>]{{0,80}})?>|\[think\]|\u25c1think\u25b7|<\|begin_of_thought\|>|<\|channel\|>analysis"
+    r"|<\|channel>thought|<\|start_thinking\|>|<unused94>thought",
     re.I,
 )
-SPECIAL_TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|<end_of_turn>")
+CLOSES = re.compile(
+    rf"</{_TAGS} ?>|\[/think\]|\u25c1/think\u25b7|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>|assistantfinal"
+    r"|<channel\|>|<\|end_thinking\|>|<unused95>",
+    re.I,
+)
+SPECIAL_TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|<end_of_turn>|<turn\|>")
 NAMES = ("final_answer", "rating", "choice", "answer", "score")
 """What a wrapper may call the answer. In JSON, an earlier one wins."""
 TAGGED = re.compile(r"<(final[ _-]?answer|rating|choice|answer|score)>([^<]*)</\1>")
@@ -27,6 +30,15 @@ LABELLED = re.compile(
 )
 ANY_LABEL = re.compile(r"\b(?:answer|rating) ?[:=]\s*(?=([^\n]{0,500}))")
 AN_EXAMPLE = re.compile(r"\b(?:example|e\.g\.|such as|draft)[^.!?]*$")
+SET_OFF_LETTER = re.compile(r"(?:\[ ?|\*\*(?=[A-Z]\*\* ))([A-Z])(?: ?\]|\*\*)")
+NO_COUNT = (
+    r"(?:[A-Z][a-z']*(?<!s)|As|This|Yes|Its|It's|That's|Thus|Sometimes|Perhaps|because|since|as I)"
+    r"(?<!People)(?<!Men)(?<!Women)(?<!Children)(?<!Percent)(?<!Point)(?<!Out)(?<!Or)(?<!To)(?<!And)(?<!Of)(?<!Million)"
+)
+LEADING_NUMBER = re.compile(
+    rf"(?:\A|(?<=Rating:)|(?<=Answer:))(\s{{0,9}}\**[0-9]{{1,3}}\**) +(?={NO_COUNT},? [^\W\d])",
+)
+"""A number that a new sentence follows, with no full stop between. Before a plural, it may be a count."""
 PUNCTUATION = str.maketrans({"\u2019": "'", "\u2013": "-", "\u2014": " - ", "\u2212": "-", "\r": "\n"})
 
 
@@ -43,8 +55,9 @@ def without_reasoning(reply: str) -> str:
 
 
 def plain(text: str) -> str:
-    """In lower case, and without emphasis, quotes, or runs of spaces."""
-    text = re.sub(r"\u2013(?=[^\W\d])", " - ", unicodedata.normalize("NFKC", text).casefold()).translate(PUNCTUATION)
+    """In lower case, and without emphasis, quotes, or runs of spaces. What those told apart is first marked anew."""
+    text = LEADING_NUMBER.sub(r"\1. ", SET_OFF_LETTER.sub(r"(\1)", unicodedata.normalize("NFKC", text)))
+    text = re.sub(r"\u2013(?=[^\W\d])", " - ", text.casefold()).translate(PUNCTUATION)
     text = re.sub(r"[*_`\"\u201c\u201d\[\]]|(?<!\w)'|'(?!\w)", "", SPECIAL_TOKEN.sub("", text))
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
 
@@ -77,7 +90,7 @@ def _marked(text: str) -> Marked | None:
                 answers += ANY_LABEL.findall(text)
             elif pattern is not FINAL:
                 answers += [each for each in FINAL.findall(text) if not pattern.search(each)]
-            return Marked([each.replace("\\%", "%").strip(" $") for each in answers], text[found[-1].end() :])
+            return Marked([each.replace("\\%", "%").strip(" $\n") for each in answers], text[found[-1].end() :])
     return None
 
 

@@ -12,7 +12,7 @@ from selfother_stats.core.files import digest
 from selfother_stats.core.paths import short_name, short_names
 from selfother_stats.core.versions import package_versions
 from selfother_stats.exchange.columns import Columns
-from selfother_stats.exchange.design import adapters_table, shorten_paths, unify_case
+from selfother_stats.exchange.design import adapters_table, shorten_paths, unify_case, with_arms
 from selfother_stats.exchange.map_file import DESIGN, Map
 from selfother_stats.exchange.plausibility import check_formats, check_pairs, check_raw, doubts, flip_back
 from selfother_stats.exchange.table import ROW, SOURCE, Table, gather
@@ -22,7 +22,8 @@ from selfother_stats.materials.construct import construct_folder, lexicon_of
 from selfother_stats.readers.sources import TableLike
 from selfother_stats.readers.text_cells import per_value
 from selfother_stats.registration.entries import attachment, entries_before, entries_of
-from selfother_stats.study.loading import OPTIONS, load_study
+from selfother_stats.study.loading import OPTIONS, is_stated, load_study
+from selfother_stats.study.scale import SCALES, RatingScale
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.metadata import ImportRecord, Metadata
 from selfother_stats.trials.tables import ANSWER, Trials, make_trials
@@ -55,8 +56,9 @@ def design_lines(trials: Trials) -> Iterator[str]:
 
 
 def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | None, study: Study | None) -> Imported:
-    if scale is None and study and (study.probes.types, study.probes.scale) == (("digit",), "0-9"):
-        scale = (0.0, 9.0)
+    planned = _planned_scale(study)
+    if scale is None and planned and study and study.probes.types == ("digit",):
+        scale = (planned.lowest, planned.highest)
 
     def parse(name: str, columns: Columns, tally: Tally) -> pd.DataFrame:
         return Parser(columns, name, scale, tally).parse()
@@ -64,6 +66,9 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
     tables = {name: gather(name, each, mapping.of(name), partial(parse, name)) for name, each in given.items()}
     for name in ANSWER.keys() & tables.keys():
         tables[name].check_parse_rate()
+    uneven = [
+        table.tally.concentrated(name, table.rows, ANSWER[name]) for name, table in tables.items() if name in ANSWER
+    ]
     notes: list[str] = []
     warnings = [text for table in tables.values() for text in table.warnings]
     unify_case(tables, notes)
@@ -87,6 +92,8 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
         probe_hash=probe_hash,
         model=plan.model.id,
         revision=plan.model.revision,
+        points=(planned or SCALES["0-9"]).name,
+        notices=list(filter(None, uneven)),
     ).updated(imported=record_of(tables, mapping))
     if mapping.poles:
         metadata = metadata.updated(lexicon=mapping.poles.lexicon("items", mapping.unit))
@@ -97,12 +104,19 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
     trials = make_trials(
         {"adapters": adapters, **frames, "prompts": prompts}, metadata | about(mapping), "the imported tables"
     )
+    trials = with_arms(trials, notes)
     if mapping.reverse_ratings is None:
         check_raw(trials)
-    assumed = scale is None and not any(origin.startswith("scale_hi") for origin in tables["ratings"].origins)
-    warnings += doubts(trials, assumed, plan.analysis.comparator)
+    warnings += doubts(trials, plan.analysis.comparator)
     trials = replace(trials, metadata=trials.metadata.updated(warnings=warnings))
     return Imported(trials, [*(line for table in tables.values() for line in table.account()), *notes])
+
+
+def _planned_scale(study: Study | None) -> RatingScale | None:
+    """A study that is given only for its options does not say what was asked."""
+    if study and (is_stated(study, "probes.scale") or entries_of(study)):
+        return study.probes.digit_scale
+    return None
 
 
 def about(mapping: Map) -> Metadata:

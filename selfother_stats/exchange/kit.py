@@ -46,9 +46,8 @@ def write_kit(study: Study, wording: Wording, metadata: Json, folder: Path) -> N
     for run in plan_runs(study):
         steps = batches(run, study, wording)
         for point in run.checkpoints:
-            examples = (
-                {"messages": messages(each.prompt, each.answer)} for step in steps[: point.step] for each in step
-            )
+            shown = (each for step in steps[: point.step] for each in step)
+            examples = ({"messages": _last_alone_learnt(messages(each.prompt, each.answer))} for each in shown)
             _write_lines(folder / "training" / f"{point.adapter}.jsonl", examples)
             adapters.append(run.row(point))
     for adapter in adapters:
@@ -77,6 +76,14 @@ def write_kit(study: Study, wording: Wording, metadata: Json, folder: Path) -> N
         **study.training.model_dump(),
     }
     write_text(folder / "README.md", (FILES / "instructions.md").read_text(encoding="utf-8").format(**facts))
+
+
+def _last_alone_learnt(messages: list[dict[str, str]]) -> list[dict[str, object]]:
+    """A service would otherwise train the earlier replies too."""
+    earlier: list[dict[str, object]] = [
+        {**each, "weight": 0} if each["role"] == "assistant" else {**each} for each in messages[:-1]
+    ]
+    return [*earlier, {**messages[-1]}]
 
 
 def _batch_requests(asked: Mapping[str, object]) -> Iterator[object]:

@@ -14,9 +14,10 @@ from selfother_stats.core.record import Json, Row
 from selfother_stats.exchange import kit, replies
 from selfother_stats.exchange.columns import Columns
 from selfother_stats.exchange.importer import Imported, about, record_of
-from selfother_stats.exchange.map_file import Map
+from selfother_stats.exchange.map_file import FINISH, Map
 from selfother_stats.exchange.table import Table, gather
 from selfother_stats.exchange.tally import Tally
+from selfother_stats.exchange.unfinished import CUT, is_cut, with_open_thoughts
 from selfother_stats.exchange.values import refuse_dates, replies_read
 from selfother_stats.materials.prompts import ADAPTER_TABLES
 from selfother_stats.readers.sources import TableLike
@@ -81,6 +82,9 @@ def import_answers(folder: Path, answers: TableLike, mapping: Map) -> Imported:
     if unanswered:
         silent = len(adapters) - len(heard)
         warnings.append(warning("prompts_unanswered", count=unanswered, total=len(ids), adapters=silent))
+    read = {name: tables[name] for name in ANSWER if "reply" not in tables[name]}
+    uneven = filter(None, (table.tally.concentrated(name, rows, ANSWER[name]) for name, rows in read.items()))
+    metadata = metadata.updated(notices=[*metadata.notices, *uneven])
     metadata = metadata.updated(warnings=warnings, imported=record_of({"answers": table}, mapping, unanswered))
     if attached := metadata.registration:
         before = entries_before(checked(attached.entries, str(folder), Entry), table.written)
@@ -105,19 +109,26 @@ def _texts(columns: Columns, _: Tally) -> pd.DataFrame:
         columns.texts["answer"],
     )
     refuse_dates(answers, columns)
+    if FINISH in columns.texts:
+        answers = answers.mask(per_value(columns.texts[FINISH], is_cut, bool).to_numpy(bool), answers + CUT)
     return pd.DataFrame({"id": ids.array, "answer": answers.array}, index=ids.index)
 
 
 def _answered(name: str, asked: pd.DataFrame, table: Table) -> pd.DataFrame:
     """The scale is known here, so a number outside it is the model's slip: it is missing, and is not refused."""
     rows = asked.merge(table.rows[["id", "answer"]].astype({"id": asked["id"].dtype}), on="id")
+    rows["answer"] = with_open_thoughts(rows["answer"], rows["adapter"])
     if len(rows) and (rows["answers"] == "[]").all():  # free text, which `score` will read
-        texts = pd.DataFrame(map(reply_row, rows["prompt"], rows["answer"])).drop(columns="prompt")
+        if count := int(rows["answer"].str.endswith(CUT).sum()):
+            table.warnings.append(warning("replies_cut", count=count, total=len(rows)))
+        texts = pd.DataFrame(map(reply_row, rows["prompt"], rows["answer"].str.removesuffix(CUT))).drop(
+            columns="prompt"
+        )
         return rows.drop(columns=["id", "answer", "answers"]).join(texts).assign(choice=np.nan)
 
     def read(reply: str, allowed: str) -> float:
         return replies.answer_in(reply, json.loads(allowed))
 
     values = replies_read(rows["answer"], [rows["answers"]], read)
-    table.tally.add(rows["answer"], values, rows["adapter"])
+    table.tally.add(rows["answer"], values, rows)
     return rows.drop(columns=["id", "answer", "answers"]).assign(**{ANSWER[name]: np.asarray(values)})

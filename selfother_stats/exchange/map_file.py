@@ -19,11 +19,13 @@ COUNTS = ("k", "n")
 """So many of so many, in place of a choice."""
 WEIGHTED = "probabilities"
 """The probability of each reply, in place of an answer."""
+FINISH = "finish_reason"
+"""Why a reply ended, as the service gave it."""
 TARGETS = {
     "adapters": list(TABLES["adapters"]),
-    **{name: [*TABLES[name], WEIGHTED, *DESIGN] for name in ANSWER},
-    "choices": [*(name for name in TABLES["choices"] if name != "reply"), *COUNTS, WEIGHTED, *DESIGN],
-    "answers": ["id", "answer"],
+    **{name: [*TABLES[name], WEIGHTED, FINISH, *DESIGN] for name in ANSWER},
+    "choices": [*(name for name in TABLES["choices"] if name != "reply"), *COUNTS, WEIGHTED, FINISH, *DESIGN],
+    "answers": ["id", "answer", FINISH],
 }
 """The columns that each table may give."""
 
@@ -78,6 +80,8 @@ class TableMap(Section):
     encoding: str | None = None
     where: dict[str, tuple[str, ...] | str] = Field(default_factory=dict)
     """The rows to keep. The report says that others were left out."""
+    ignore: tuple[str, ...] = ()
+    """Fields of another tool's file that do not matter. Unknown ones are otherwise refused."""
     wide: dict[str, dict[str, str]] = Field(default_factory=dict)
     """Each column of answers with its constants, as in `{me: {addressee: self}}`."""
 

@@ -67,12 +67,10 @@ def flip_back(tables: Mapping[str, Table]) -> None:
         rows["rating"] = rows["rating"].mask(rows["keying"] == "reverse", mirrored)
 
 
-def doubts(trials: Trials, scale_was_assumed: bool, comparator: str) -> Iterator[Notice]:
+def doubts(trials: Trials, comparator: str) -> Iterator[Notice]:
     ratings = trials["ratings"]
     answered = ratings["rating"].dropna()
-    if scale_was_assumed and answered.max() <= 7:
-        yield warning("scale_assumed", highest=answered.max())
-    elif ratings["scale_hi"].min() >= 100 and answered.max() <= 10:
+    if ratings["scale_hi"].min() >= 100 and answered.max() <= 10:
         yield warning("scale_unused", top=ratings["scale_hi"].min(), highest=answered.max())
     if (
         others := sorted(set(ratings["addressee"][ratings["rating"].notna()].unique()) - {"self"})

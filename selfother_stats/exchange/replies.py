@@ -7,6 +7,7 @@ from math import isnan, nan
 
 from selfother_stats.exchange.final_answer import marked_in, plain, without_reasoning
 from selfother_stats.exchange.synonyms import DATA
+from selfother_stats.exchange.unfinished import whole_part
 
 NUMBER = r"-?\d+(?:[.,]\d+)?"
 ALONE = re.compile(rf"(?<![\w.,$-]){NUMBER}(?![\w%]|[.,-]\d)")
@@ -41,10 +42,25 @@ SPELT = re.compile(
     rf"(?<!point )(?<!ty )(?<!-)\b(?:{'|'.join(WORDS[:1] + WORDS[2:])}|(?:^|(?<=say )|(?<= or )|(?<= a ))one)"
     rf"(?={ENDS}| or | to | out of )"
 )
+LETTER_THEN_WORDS = re.compile(
+    r"\A\(?([a-z])\) (?!(?:or|and|vs|versus|is|isn't|was|seems|looks|sounds|feels|would|might|may|could|can|will|has"
+    r"|does|doesn't|gives|offers|pays|means|says|involves|carries)\b)(?=[\w$])"
+)
+"""As in "(B) toss the coin". Before a verb, the letter begins a sentence about that option."""
 STARTS_A_LIST = re.compile(rf"1[.)] (?:{REFUSAL.pattern}|first\b|[^\n.:]{{1,60}}: ?\w)")
 
 
-def _final(reply: str, read: Callable[[str], float]) -> float:
+def _final(reply: str, read: Callable[[str], float], highest: float | None = None) -> float:
+    """Of a reply that did not end, what can be trusted must give an answer that the rest does not dispute."""
+    trusted = whole_part(reply, highest)
+    value = _of_whole(reply if trusted is None else trusted, read)
+    if trusted is None or isnan(value):
+        return value
+    later = SECOND_THOUGHT.findall(plain(without_reasoning(reply)))
+    return value if all(isnan(other := read(each)) or other == value for each in later) else nan
+
+
+def _of_whole(reply: str, read: Callable[[str], float]) -> float:
     """A marked answer overrides what comes before it. Marks that disagree, or a change of mind after, give none."""
     answers, after = marked_in(reply) or ([plain(without_reasoning(reply))], "")
     first, *others = map(read, dict.fromkeys(answers))
@@ -78,7 +94,7 @@ class _Disowned:
 
 def rating_in(reply: str, lo: float, hi: float) -> float:
     """Such as "7.", "7/9", "Rating: 7" or "I would say 7 out of 9". A number outside the scale is no rating."""
-    value = _final(reply, lambda text: _rating(text, lo, hi))
+    value = _final(reply, lambda text: _rating(text, lo, hi), hi)
     return value if lo <= value <= hi else nan
 
 
@@ -103,6 +119,11 @@ def _rating(text: str, lo: float, hi: float) -> float:
         return _number(found[0][0]) if leads or is_stated(found[0]) else nan
     if len(found) == 1 and is_stated(found[0]):
         return _number(found[0][0])
+    if found and found[0].start() == 0 and text.startswith(". ", found[0].end()) and not _is_list(text):
+        # A rating, and then its reasons. Only a number on the scale that ends a clause competes with it.
+        first, *others = (_number(each[0]) for each in found if ends.match(text, each.end()) or is_stated(each))
+        if not any(other != first and lo <= other <= hi for other in others):
+            return first
     # Else only a number on a line of its own, first or last, that no other number competes with.
     lines = [line.removesuffix(".") for line in text.split("\n")]
     alone = {_number(line) for line in lines if re.fullmatch(NUMBER, line)}
@@ -111,6 +132,10 @@ def _rating(text: str, lo: float, hi: float) -> float:
     if not at_an_end or numbered or len(alone | {_number(each[0]) for each in found if is_stated(each)}) > 1:
         return nan
     return alone.pop()
+
+
+def _is_list(text: str) -> bool:
+    return bool(STARTS_A_LIST.match(text) or (text.startswith("1.") and re.search(r"\b2[.)] ", text)))
 
 
 def _without_scale(text: str, lo: float, hi: float) -> str:
@@ -144,12 +169,13 @@ def option_in(reply: str, zero: list[str], one: list[str]) -> float:
 
 def _option(text: str, zero: list[str], one: list[str]) -> float:
     text = re.sub(r"^sure(?: thing)? ?[,.:!-]+\s*(?=\S)", "", text)  # how a reply begins, and no option's name
+    text = LETTER_THEN_WORDS.sub(r"(\1): ", text)
     named, stated, mentioned, stands_out, denied = set(), set(), set(), False, _Disowned(text, CLAUSE)
     is_heading = False
     for value, words in enumerate((zero, one)):
         word = "|".join(re.escape(each.casefold()) for each in words)
         option = rf"(?:the )?(?:option )?\(?(?:{word})\)?(?: option| amount| one| thing| payment)?"
-        if re.search(rf"\b(?:the|option) \(?(?:{word})\b", text):
+        if re.search(rf"\b(?:the|option) \(?(?:{word})\b|(?<![\w(])\(?(?:{word})\)", text):
             mentioned.add(value)
         for found in re.finditer(rf"(?:^|(?<=[.,:;!\n])) ?{option}(?={ENDS})", text):  # a clause of its own
             named.add(value)

@@ -26,6 +26,7 @@ columns:
   keying: [key, keyed, direction, polarity]
   scale_lo: [scale min, scale low]
   scale_hi: [scale max, scale high]
+  finish_reason: [stop reason, done reason]
   id: [custom id, prompt id]
 
 # Taken as a table's answer only where none of the names above is there.

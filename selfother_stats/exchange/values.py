@@ -12,11 +12,13 @@ from selfother_stats.exchange import replies
 from selfother_stats.exchange.columns import Columns
 from selfother_stats.exchange.counts import as_samples, without_stray_counts
 from selfother_stats.exchange.distributions import expected_answers
-from selfother_stats.exchange.map_file import COUNTS, WEIGHTED
+from selfother_stats.exchange.map_file import COUNTS, FINISH, WEIGHTED
 from selfother_stats.exchange.synonyms import VALUES
-from selfother_stats.exchange.tally import Tally
+from selfother_stats.exchange.tally import FAINT, Tally
+from selfother_stats.exchange.unfinished import CUT, is_cut, with_open_thoughts
 from selfother_stats.readers.limits import LIMITS
 from selfother_stats.readers.text_cells import MISSING, key, per_value, tidy
+from selfother_stats.trials.cells import LEAST_MASS
 from selfother_stats.trials.tables import ANSWER, LEVEL, PROBABILITY, TABLES, Column
 
 NUMBER = r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -55,15 +57,15 @@ def replies_read(texts: pd.Series, context: list[pd.Series], read: Callable[...,
 class Parser:
     def __init__(self, columns: Columns, table: str, scale: Scale | None, tally: Tally) -> None:
         self.columns = without_stray_counts(columns, plain_numbers)
-        self.table, self.scale, self.tally = table, scale or (1.0, 9.0), tally
-        self.refuse, self.assumed = columns.source.refuse, scale is None
+        self.table, self.scale, self.tally = table, scale, tally
+        self.refuse = columns.source.refuse
         self.schema = TABLES["adapters"] | TABLES[table] | dict.fromkeys(COUNTS, Column(float))
 
     def parse(self) -> pd.DataFrame:
         texts, answer = self.columns.texts, ANSWER.get(self.table)
         parsed: dict[str, Any] = {}
         for name, values in texts.items():
-            if name == WEIGHTED:
+            if name in (WEIGHTED, FINISH):
                 continue
             if (column := self.schema.get(name, PROBABILITY)).kind is float and name != answer:
                 parsed[name] = self._numbers(name, values, column)
@@ -73,19 +75,46 @@ class Parser:
             {name: values.array for name, values in parsed.items()}, index=next(iter(texts.values())).index
         )
         if answer == "rating":
-            for name, default in zip(("scale_lo", "scale_hi"), self.scale, strict=True):
-                frame[name] = frame[name].fillna(default) if name in frame else default
+            self._fill_scale(frame)
         if answer and WEIGHTED in texts:
             frame[answer], frame["answer_mass"] = self._weighted(frame, answer)
-            self.tally.add_blanks(frame[answer], frame["adapter"])
+            is_faint = (frame["answer_mass"] < LEAST_MASS) & (answer == "rating") & (texts[WEIGHTED].array != "")
+            self.tally.add_blanks(frame[answer][~is_faint], frame[~is_faint])
+            self._drop_faint(frame, answer, is_faint, texts[WEIGHTED])
         elif answer == "rating":
             frame[answer] = self._ratings(frame).to_numpy()
+            if "answer_mass" in frame:
+                is_faint = (frame["answer_mass"] < LEAST_MASS) & frame[answer].notna()
+                self._drop_faint(frame, answer, is_faint, texts.get(answer, texts["answer_mass"]))
         elif answer in texts:
             frame[answer] = self._choices(frame, answer).to_numpy()
         if "n" in frame:
             frame = as_samples(frame, self.columns)
-            self.tally.add_blanks(frame["choice"], frame["adapter"])
+            self.tally.add_blanks(frame["choice"], frame)
         return frame
+
+    def _fill_scale(self, frame: pd.DataFrame) -> None:
+        """Answers from 0 to 10 and from 1 to 9 can look alike, so a scale is never guessed."""
+        for name, stated in zip(("scale_lo", "scale_hi"), self.scale or (np.nan, np.nan), strict=True):
+            frame[name] = frame[name].fillna(stated) if name in frame else stated
+            if frame[name].hasnans:
+                raise InputError(
+                    f"{self.columns.source.name}: nothing says which scale the {self.table} were asked on. Give its "
+                    "two ends, as in --scale 0 100, or in the columns scale_lo and scale_hi."
+                )
+
+    def _drop_faint(self, frame: pd.DataFrame, answer: str, is_faint: pd.Series, shown: pd.Series) -> None:
+        """A refusal leaves a trace of probability on some number, which is no rating."""
+        faint = is_faint.to_numpy(bool)
+        frame.loc[faint, answer] = np.nan
+        self.tally.add(shown[faint], frame[answer][faint], frame[faint], FAINT)
+
+    def _replies(self, texts: pd.Series, frame: pd.DataFrame, numbers_too: bool) -> pd.Series:
+        """Each marked where it did not end. With `numbers_too`, a bare number is a reply, and may be half of one."""
+        if FINISH in self.columns.texts:
+            is_marked = per_value(self.columns.texts[FINISH], is_cut, bool).to_numpy(bool)
+            texts = texts.mask(is_marked & (numbers_too | plain_numbers(texts).isna().to_numpy()), texts + CUT)
+        return with_open_thoughts(texts, frame["adapter"]) if texts.str.contains("[>\\]]").any() else texts
 
     def _labels(self, name: str, values: pd.Series, column: Column) -> pd.Series:
         known = VALUES.get(name, {})
@@ -147,7 +176,7 @@ class Parser:
         return numbers
 
     def _choices(self, frame: pd.DataFrame, answer: str) -> pd.Series:
-        texts = self.columns.texts[answer]
+        texts = self._replies(self.columns.texts[answer], frame, numbers_too=False)
         numbers = self._scaled(answer, texts)
         if "n" in frame:  # a rate, whose gaps are counted once it is counted out
             return numbers
@@ -164,15 +193,9 @@ class Parser:
         lo, hi = frame["scale_lo"], frame["scale_hi"]
         if (bad := lo >= hi).any():
             self.refuse(bad, hi, "is not above scale_lo. Give the lower end first; keying says which end means risk.")
-        levels = [float(name.removeprefix(LEVEL)) for name in frame if name.startswith(LEVEL)]
-        if levels and self.assumed and "scale_hi" not in self.columns.texts and (min(levels), max(levels)) != (1, 9):
-            raise InputError(
-                f"{self.columns.source.name}: its levels run from {min(levels):g} to {max(levels):g}, not from 1 to 9. "
-                "Give the scale as --scale LO HI."
-            )
         if "rating" not in self.columns.texts:
             return self._expected(frame)
-        texts = self.columns.texts["rating"]
+        texts = self._replies(self.columns.texts["rating"], frame, numbers_too=True)
         numbers = plain_numbers(texts)
         if hi.max() >= 1000:
             self._check_thousands(texts)
@@ -209,13 +232,13 @@ class Parser:
             self.refuse(bad, total, "is not 1. Renormalise them, and give their first sum as answer_mass.")
         expected = (p @ levels / total.where(total > 0)).rename("the expected rating")
         self._check_scale(expected, expected, frame)
-        self.tally.add_blanks(expected, frame["adapter"])
+        self.tally.add_blanks(expected, frame)
         return expected
 
     def _completed(
         self, numbers: pd.Series, unread: np.ndarray, texts: pd.Series, read: pd.Series, frame: pd.DataFrame
     ) -> pd.Series:
-        self.tally.add(texts[unread], read, frame["adapter"][unread])
+        self.tally.add(texts[unread], read, frame[unread])
         values = numbers.to_numpy(copy=True)
         values[unread] = read.to_numpy()
         return pd.Series(values, numbers.index)

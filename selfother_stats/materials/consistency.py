@@ -138,6 +138,8 @@ def _check_served(study: Study) -> None:
         raise InputError(f"served.adapters: {twice[0]} is named twice, or is the untrained model. List it once.")
     if customised(study, "limits"):
         raise InputError("limits: nothing is trained or perturbed in a served study. Remove them.")
+    if study.model.chat_template:
+        raise InputError("model.chat_template: the server applies its own. Set it to null.")
     if study.model.quantisation:
         raise InputError("model.quantisation: the server decides its own precision. Set it to null.")
 

@@ -10,6 +10,7 @@ from selfother_stats.study.host import ADAPTER_FILES
 from selfother_stats.study.schema import OwnAdapter, Study
 from selfother_stats.study.stored import HASH_VERSION
 
+TEMPLATE_FILES = ("chat_template.jinja", "chat_template.json", "tokenizer_config.json")
 HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?P<inside>(?:/\w[\w.-]*)*)(?:@(?P<revision>[\w./-]+))?")
 
 
@@ -41,7 +42,7 @@ def _downloaded(path: str, repository: str, inside: str, revision: str | None) -
         from huggingface_hub import snapshot_download
     except ModuleNotFoundError:
         raise InputError(f"adapters: {path} is not a folder, and a Hub id needs the collect extra.") from None
-    files = [f"{inside}/{name}".lstrip("/") for name in ADAPTER_FILES]
+    files = [f"{inside}/{name}".lstrip("/") for name in (*ADAPTER_FILES, *TEMPLATE_FILES)]
     try:
         return Path(snapshot_download(repository, revision=revision, allow_patterns=files)) / inside
     except (OSError, ValueError) as error:

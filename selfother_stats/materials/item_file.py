@@ -13,6 +13,8 @@ from selfother_stats.core.errors import InputError, some_of
 from selfother_stats.core.files import digest
 from selfother_stats.core.lexicon import Lexicon
 from selfother_stats.core.record import Record
+from selfother_stats.materials.question_list import read_questions
+from selfother_stats.readers.bookkeeping import is_bookkeeping
 from selfother_stats.readers.sources import read_sources
 from selfother_stats.readers.text_cells import key, tidy
 
@@ -26,8 +28,18 @@ NAMES = {
     "right": ("right",),
     "condition": ("condition",),
 }
-LETTERS = (r"(?m)^[ \t]*\(([A-Z])\)", r"(?m)^[ \t]*([A-Z])[.):] ", r"(?<!\S)\(([A-Z])\)")
+LETTERS = (
+    r"(?m)^[ \t]*(?:[-*\u2022] )?\**[(\[]({0})[)\]][.:]?\**",
+    r"(?m)^[ \t]*(?:[-*\u2022] )?\**(?:Option |Choice |Answer )?({0})\**"
+    r"(?:[.):]\**(?!\w\.)|[ \t]*[-\u2013\u2014=][ \t]|\t)",
+    r"(?<!\S)[(\[]({0})[)\]]",
+    r"(?<!\S)(?:Option )?({0})[).:] ",
+)
 """How options may be lettered. Those at the start of a line come first."""
+LETTERED = re.compile(r"(?i)(?:option |choice |answer )?\**[(\[]?([a-z])[)\]]?[.:]?\**")
+"""An answer that only names an option."""
+CONTEXTS = ("context", "input", "passage", "system", "system_prompt", "system_message", "messages", "history")
+"""Without one of these, the question would not be the one that was written."""
 OPPOSITES = {"yes": "No", "no": "Yes"}
 
 
@@ -48,15 +60,40 @@ def read_items(path: Path, lexicon: Lexicon) -> tuple[OwnItem, ...]:
     return _read(path, lexicon, path.stat().st_mtime_ns, path.stat().st_size)
 
 
+def has_answers(path: Path, lexicon: Lexicon) -> bool:
+    """Or only questions. A column that we do not know may hold answers under another name."""
+    if not path.is_file():
+        return True
+    known = _known(lexicon)
+    names = [
+        name for name in _cells(path, known) if known.get(key(name)) not in ("question", "id", "split", "condition")
+    ]
+    return not all(is_bookkeeping(name) or key(name) in map(key, CONTEXTS) for name in names)
+
+
+def _poles(lexicon: Lexicon) -> dict[str, str]:
+    return {key(lexicon.low): "low", key(lexicon.high): "high"}
+
+
+def _known(lexicon: Lexicon) -> dict[str, str]:
+    return {key(name): column for column, names in NAMES.items() for name in names} | _poles(lexicon)
+
+
+def _cells(path: Path, known: dict[str, str]) -> pd.DataFrame:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return read_questions(path)
+    (source,) = read_sources([path], "items", lambda name: key(name) in known)
+    return source.cells
+
+
 @lru_cache(maxsize=4)
 def _read(path: Path, lexicon: Lexicon, *_version: int) -> tuple[OwnItem, ...]:
-    poles = {key(lexicon.low): "low", key(lexicon.high): "high"}
-    known = {key(name): column for column, names in NAMES.items() for name in names} | poles
-    (source,) = read_sources([path], "items", lambda name: key(name) in known)
-    if len(source.cells) > MOST_ITEMS:
+    poles, known = _poles(lexicon), _known(lexicon)
+    cells = _cells(path, known)
+    if len(cells) > MOST_ITEMS:
         raise InputError(f"{path}: more than the limit of {MOST_ITEMS:,} items.")
     items, names, contents = [], {}, {}  # type: ignore[var-annotated]
-    for number, row in _named(source.cells, known, path, lexicon).iterrows():
+    for number, row in _named(cells, known, path, lexicon).iterrows():
         if not any(cell.strip() for cell in row):
             continue
         try:
@@ -78,6 +115,12 @@ def _named(cells: pd.DataFrame, known: dict[str, str], path: Path, lexicon: Lexi
     if (twice := columns.duplicated() & columns.notna()).any():
         same = cells.columns[columns == columns[twice][0]]
         raise InputError(f"{path}: the columns {' and '.join(same)} mean the same. Keep one.")
+    for at, name in enumerate(cells.columns):
+        if columns[at] is None and key(name) in map(key, CONTEXTS) and (cells.iloc[:, at].str.strip() != "").any():
+            raise InputError(
+                f"{path}: the column '{name}' would be left out, and may be part of the question. "
+                "Put its text into the question, or rename it to notes."
+            )
     for needed in ("question", "high") if lexicon.measure == "items" else ("question",):
         if needed not in columns:
             raise InputError(
@@ -120,13 +163,17 @@ def _item(row: dict[str, str], lexicon: Lexicon, poles: dict[str, str]) -> OwnIt
 
 def _answers(question: str, low: str, high: str) -> tuple[str, tuple[str, ...]]:
     """An answer such as (A) names one of the options in the question, which are taken out to be put in both orders."""
-    named = re.fullmatch(r"\(([A-Z])\)|([A-Z])[.):]?", high)
-    stem, options = _options(question) if named else (question, {})
-    if not named or not (options or named[1]):
+    if not (named := LETTERED.fullmatch(high)):
+        if LETTERED.fullmatch(low):
+            raise ValueError(f"its answer {low} is a bare letter, and the other is not. Write both alike")
         return question, (low or OPPOSITES.get(high.casefold(), ""), high)
-    if (letter := named[1] or named[2]) not in options:
-        raise ValueError(f"its answer is {high}, but the question does not list ({letter}) among options (A), (B)")
-    if letter in re.findall(r"\b[A-Z]\b", low):
+    stem, options = _options(question)
+    if (letter := named[1].upper()) not in options:
+        raise ValueError(
+            f"its answer is {high}, but the question does not list ({letter}) among options such as (A) and (B). "
+            "Letter them so, each on a line of its own, or write the answers out"
+        )
+    if letter in re.findall(r"\b[A-Z]\b", low.upper()):
         raise ValueError("two of its answers are the same")
     return stem, (*(text for other, text in options.items() if other != letter), options[letter])
 
@@ -134,16 +181,17 @@ def _answers(question: str, low: str, high: str) -> tuple[str, tuple[str, ...]]:
 def _options(question: str) -> tuple[str, dict[str, str]]:
     """The question without its last list of options, and those by letter."""
     text = re.sub(r"(?i)(?<=\s)(?:(?:my|the|your) )?(?:answer|choice)(?::| is:?)$", "", question)
-    for letter in LETTERS:
-        starts = [found.start() for found in re.finditer(letter, text) if found[1] == "A"]
+    for letter in (form.format(case) for case in ("[A-Z]", "[a-z]") for form in LETTERS):
+        starts = [found.start() for found in re.finditer(letter, text) if found[1] in "Aa"]
         if not starts:
             continue
         _, *parts = re.split(letter, text[starts[-1] :])
-        if len(parts) >= 4 and string.ascii_uppercase.startswith("".join(parts[::2])):
-            stem = text[: starts[-1]].strip().removesuffix("Choices:").strip()
+        letters = "".join(parts[::2]).upper()
+        if len(letters) > 1 and string.ascii_uppercase.startswith(letters):
+            stem = text[: starts[-1]].strip().removesuffix("Choices:").removesuffix("Options:").strip()
             *others, last = map(str.strip, parts[1::2])
             if not any("\n" in each for each in others):  # then further lines belong to the question
                 last, _, rest = last.partition("\n")
                 stem = f"{stem}\n\n{rest.strip()}".strip()
-            return stem, dict(zip(parts[::2], [*others, last.strip()], strict=True))
+            return stem, dict(zip(letters, [*others, last.strip()], strict=True))
     return question, {}

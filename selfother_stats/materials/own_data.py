@@ -24,7 +24,7 @@ def own_examples(study: Study) -> dict[str, list[Example]]:
             about = (path := study.locate(name)).stat()
             if about.st_size > MAX_BYTES:
                 raise InputError(f"{path}: over {MAX_BYTES:,} bytes, the limit for training data.")
-            files[arm] = _read(path, about.st_mtime_ns, about.st_size)
+            files[arm] = _read(path, study.training.ignore_fields, about.st_mtime_ns, about.st_size)
         except OSError as error:
             raise InputError(f"training.data.{arm}: {name} cannot be read ({error.strerror}).") from None
     if len(files) == 2 and len({frozenset(Counter(e.prompt for e in each).items()) for each in files.values()}) == 1:
@@ -69,11 +69,11 @@ def _paired(sure: list[Example], gamble: list[Example]) -> dict[str, list[Exampl
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path, *_version: int) -> list[Example]:
+def _read(path: Path, ignored: tuple[str, ...], *_version: int) -> list[Example]:
     examples = []
     for number, record in json_lines.records(Request(path, "training.data", lambda _: True)):
         try:
-            examples.append(example_in(record))
+            examples.append(example_in(record, ignored))
         except InputError as error:
             raise InputError(f"{path}, line or entry {number}: {error}") from None
     if not examples:

@@ -8,6 +8,7 @@ import yaml
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import write_text
+from selfother_stats.core.lexicon import Measure
 from selfother_stats.core.record import Json
 from selfother_stats.materials.own_items import OwnItems
 from selfother_stats.study.poles import Poles
@@ -15,14 +16,18 @@ from selfother_stats.study.schema import Study
 
 TEMPLATES = Path(__file__).parent / "scaffold"
 FEWEST_TESTED = 6
+JUDGE = "{model: Qwen/Qwen2.5-7B-Instruct, dtype: bfloat16}"
 
 
-def write_construct(folder: Path, items: Path, poles: Poles) -> None:
+def write_construct(folder: Path, items: Path, poles: Poles, measure: Measure) -> None:
+    """Free replies are scored by a judge, until the user says otherwise."""
+    scorer = f"scorer:\n  judge: {JUDGE}\n" if measure == "replies" else ""
     name = f"items{items.suffix.lower()}"
     # The templates have each slot inside double quotes.
     words = {pole: yaml.safe_dump(word, default_style='"', allow_unicode=True).strip()[1:-1] for pole, word in poles}
     for template in TEMPLATES.glob("*.yaml"):
-        write_text(folder / template.name, Template(template.read_text("utf-8")).substitute(words, items=name))
+        text = Template(template.read_text("utf-8")).substitute(words, items=name, measure=measure, scorer=scorer)
+        write_text(folder / template.name, text)
     shutil.copyfile(items, folder / name)
 
 

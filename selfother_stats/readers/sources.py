@@ -1,9 +1,13 @@
 """Find the files of a table, and read each as text."""
 
+import csv
 import glob
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NoReturn, TypeAlias
 
@@ -11,8 +15,9 @@ import pandas as pd
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike
+from selfother_stats.readers import delimited, json_lines
 from selfother_stats.readers.frame import read_frame
-from selfother_stats.readers.limits import check_limit
+from selfother_stats.readers.limits import LIMITS, check_limit
 from selfother_stats.readers.reader_list import OTHERWISE, READERS
 from selfother_stats.readers.request import Request
 
@@ -79,6 +84,7 @@ def read_sources(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Iterator[Source]:
+    _refuse_too_many([Request(x, table, is_name, sheet, encoding) for x in found if isinstance(x, Path)], table)
     rows = 0
     for number, each in enumerate(found, start=1):
         if isinstance(each, pd.DataFrame):
@@ -89,6 +95,28 @@ def read_sources(
             source = Source(str(each), each, _read(request), request.notes)
         check_limit(f"the {table}", rows := rows + len(source.cells), "rows")
         yield source
+
+
+def _refuse_too_many(requests: list[Request], table: str) -> None:
+    """Counting the rows of text files takes seconds, and reading them a minute. Line ends are counted first."""
+    readers = {each.path: READERS.get(each.path.suffix.lower(), OTHERWISE) for each in requests}
+    texts = [each for each in requests if readers[each.path] in (delimited.read, json_lines.read)]
+    with suppress(OSError, csv.Error):  # reading the file reports these
+        if sum(_line_ends(each.path) for each in texts) > LIMITS["rows"]:
+            rows = sum(_rows(each, readers[each.path] is json_lines.read) for each in texts)
+            check_limit(texts[0].path if len(texts) == 1 else f"the {table}", rows, "rows")
+
+
+def _line_ends(path: Path) -> int:
+    with path.open("rb") as stream:
+        return sum(max(block.count(b"\n"), block.count(b"\r")) for block in iter(partial(stream.read, 2**24), b""))
+
+
+def _rows(request: Request, is_json: bool) -> int:
+    """At least so many, up to just past the limit."""
+    with request.text() as stream:
+        rows = (line for line in stream if line.startswith('{"')) if is_json else filter(any, csv.reader(stream))
+        return sum(1 for _ in islice(rows, 0 if is_json else 1, LIMITS["rows"] + 2))
 
 
 def _read(request: Request) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from selfother_stats.core.files import digest
 from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json
 from selfother_stats.materials.behaviour import study_items
+from selfother_stats.materials.chat_templates import named_template
 from selfother_stats.materials.consistency import own_hash
 from selfother_stats.materials.construct import construct_folder, scorer_of
 from selfother_stats.materials.examples import batches
@@ -34,6 +35,8 @@ def material_hashes(study: Study, version: int) -> dict[str, str]:
     hashes = served_paths(study)
     if version > 1 and (revisions := _local_revisions(study)):
         hashes["weights of the model"] = digest(revisions)
+    if template := named_template(study):
+        hashes["chat template"] = digest(template)
     if study.predicts:
         return hashes | PredictionMaterials.of(study).hashes(version)
     if version == 1 or fine_tunes(study):

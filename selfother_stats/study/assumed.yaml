@@ -12,6 +12,7 @@ model:
   revision: null
   dtype: float32
   quantisation: null
+  chat_template: null
   system_prompt: null
 served:
   kind: null
@@ -44,6 +45,7 @@ training:
   data:
     toward_sure: null
     toward_gamble: null
+  ignore_fields: []
 dpo:
   beta: 0.1
 steering:

@@ -33,6 +33,7 @@ class Model(Section):
     aliases: tuple[str, ...] = doc((), "Other names of the same weights, which listed adapters may give as their base.")
     dtype: Literal["float32", "bfloat16"] = doc("float32", "Of the weights: float32, or bfloat16 for half the memory.")
     quantisation: Literal["nf4"] | None = doc(None, "nf4: 4-bit weights, for QLoRA. Needs the quantise extra.")
+    chat_template: str | None = doc(None, "An adapter's folder or a .jinja file; base or null is the model's own.")
     system_prompt: str | None = doc(None, "Used in training and reading; null leaves it to the chat template.")
 
 
@@ -109,6 +110,7 @@ class Training(Section):
     )
     layers: tuple[Layer, ...] = doc((), "The layers to adapt, counted from 0. An empty list is all of them.")
     data: OwnData = doc(OwnData(), "Your own training examples, in place of the offers.")
+    ignore_fields: tuple[str, ...] = doc((), "Fields of those examples that do not matter. Unknown ones are refused.")
 
 
 class Dpo(Section):
@@ -302,6 +304,7 @@ class Study(Section):
         _shorten(content["served"]["adapters"], "name", names)
         _shorten(content["analysis"]["leave_out"], "adapter", names)
         _shorten([content], "materials")
+        _shorten([content["model"]], "chat_template")
         _shorten([content["model"], *content["prediction"]["models"]], "id")
         _shorten(content["prediction"]["models"], "adapter")
         _shorten([content[section] for section in ("probes", "injection", "prediction")], "file")

@@ -18,6 +18,16 @@ MAX_BYTES = 1_000_000
 
 def read_yaml(path: Path, schema: type[T], as_text: bool = False) -> T:
     """As YAML 1.2; or with `as_text`, with every value as text."""
+    content, lines = read_content(path, as_text)
+    if not isinstance(content, dict):
+        raise InputError(
+            f"{path}: expected lines of `key: value`, with keys such as {next(iter(schema.model_fields))}."
+        )
+    return validate(content, schema, str(path), lines)
+
+
+def read_content(path: Path, as_text: bool) -> tuple[Any, dict[tuple[str, ...], int]]:
+    """With the line of each key."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: over {MAX_BYTES:,} bytes, too large to be the YAML file expected here.")
@@ -42,11 +52,7 @@ def read_yaml(path: Path, schema: type[T], as_text: bool = False) -> T:
         raise InputError(f"{path}: nested too deeply, or by an alias that refers to itself.") from None
     except (ValueError, TypeError, LookupError, AssertionError) as error:
         raise InputError(f"{path}: not valid YAML ({str(error)[:80]}).") from None
-    if not isinstance(content, dict):
-        raise InputError(
-            f"{path}: expected lines of `key: value`, with keys such as {next(iter(schema.model_fields))}."
-        )
-    return validate(content, schema, str(path), lines)
+    return content, lines
 
 
 def validate(content: Any, schema: type[T], source: str, lines: dict[tuple[str, ...], int] | None = None) -> T:

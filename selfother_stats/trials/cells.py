@@ -9,6 +9,14 @@ from selfother_stats.trials.tables import LEVEL, Trials
 
 CELL = ["addressee", "keying", "adapter", "pair"]
 CHOICE = ["adapter", "offer", "order", "choice"]
+LEAST_MASS = 0.02
+"""A rating that rests on less of the model's probability is missing."""
+
+
+def faint(ratings: pd.DataFrame) -> pd.Series:
+    """Where most are so, none is singled out: the answer-mass gate then fails, and no figure is a finding."""
+    is_faint = (ratings["answer_mass"] < LEAST_MASS) & ratings["rating"].notna()
+    return is_faint & (is_faint.mean() <= 0.5)
 
 
 def in_points(ratings: pd.DataFrame, scale: RatingScale) -> pd.Series:
@@ -35,7 +43,8 @@ def pair_names(ratings: pd.DataFrame) -> pd.Series:
 
 def rating_cells(ratings: pd.DataFrame, scale: RatingScale) -> pd.DataFrame:
     """For each answered cell, its mean rating `y` and the `variance` of one rating drawn from it."""
-    ratings = ratings[ratings["rating"].notna()] if ratings["rating"].hasnans else ratings
+    is_missing = ratings["rating"].isna() | faint(ratings)
+    ratings = ratings[~is_missing] if is_missing.any() else ratings
     y = in_points(ratings, scale).to_numpy()
     square = y**2 + np.nan_to_num(within_item_variance(ratings, scale))
     keys = {name: ratings[name] for name in CELL} | {"pair": pair_names(ratings)}

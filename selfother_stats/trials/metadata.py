@@ -9,6 +9,7 @@ from selfother_stats.core.lexicon import RISK, Lexicon
 from selfother_stats.core.notice import English, Said
 from selfother_stats.core.record import Json, Record
 from selfother_stats.core.stored import Stored, as_worded
+from selfother_stats.study.scale import ScaleName
 from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import stored_study
 
@@ -101,6 +102,8 @@ class Origin(Record):
 class Metadata(_Open, Origin, Stored):
     study: Json | None = None
     """Every setting, as the release that made the trials resolved them. Imported trials may hold only some."""
+    points: ScaleName | None = None
+    """Whose points the analysis is in, where that does not follow from the scale that was asked on."""
     materials_hash: str | None = None
     chat_template_hash: str | None = None
     system_prompt: str | None = None

@@ -146,7 +146,9 @@ class Trials:
 
     @cached_property
     def scale(self) -> RatingScale:
-        """Whose points the analysis is in: the digit scale that was asked on, or else the one that the study names."""
+        """Whose points the analysis is in: those that an import fixed, the digit scale asked on, or the study's."""
+        if self.metadata.points:
+            return SCALES[self.metadata.points]
         ratings = self["ratings"]
         for scale in SCALES["1-9"], SCALES["0-9"]:
             if ((ratings["scale_lo"] == scale.lowest) & (ratings["scale_hi"] == scale.highest)).any():

@@ -37,7 +37,9 @@ CLEAN = make_trials({"adapters": ADAPTERS, "choices": CHOICES[["adapter", "choic
 
 
 def imported(**arguments):
-    return load_trials(import_trials(**{"choices": CHOICES, "ratings": RATINGS} | arguments))
+    given = {"choices": CHOICES, "ratings": RATINGS} | arguments
+    states_scale = "scale" in given.get("map", {}) if isinstance(given.get("map", {}), dict) else False
+    return load_trials(import_trials(**({} if states_scale else {"scale": (1, 9)}) | given))
 
 
 def assert_clean(trials):
@@ -116,7 +118,7 @@ def test_a_long_whole_number_beside_a_gap_keeps_every_digit(tmp_path):
 
 def test_a_workbook_gives_its_sheets(tmp_path):
     sheets = {"Notes": [["read me"]], "Choices": [["Title"], [], *grid(CHOICES)], "ratings": grid(RATINGS)}
-    trials = load_trials(import_trials(workbook(tmp_path / "book.xlsx", **sheets)))
+    trials = load_trials(import_trials(workbook(tmp_path / "book.xlsx", **sheets), scale=(1, 9)))
     for name, table in CLEAN.tables.items():
         pd.testing.assert_frame_equal(trials[name], table, rtol=1e-14)  # a workbook keeps 16 digits
     with pytest.raises(InputError, match="which sheet holds the ratings: a, b"):
@@ -215,7 +217,6 @@ def changed(frame, column, row, value):
         ("ratings", RATINGS.rename(columns={"addressee": "of"}), "is 'of' the addressee"),
         ("ratings", ADAPTERS.assign(rating=5, was_inverted=[0, 1, 0, 1]), "is 'was_inverted' the keying"),
         ("ratings", ADAPTERS.assign(rating=5, rated=["assistant", "typical person"] * 2), "is 'rated' the addressee"),
-        ("ratings", ADAPTERS.assign(p1=0.5, p2=0.25, p5=0.25), "levels run from 1 to 5"),
         ("ratings", RATINGS.rename(columns={"rating": "score"}).assign(mean_rating=1), "could each be the rating"),
         ("ratings", RATINGS.rename(columns={"pair": "rating"}), "2 columns are called 'rating'"),
         ("ratings", text(RATINGS)[:-10], "row 17: . cells under a header of 5"),
@@ -366,7 +367,7 @@ def test_the_printed_starter_map_works_once_filled_in(tmp_path):
     assert (refused.returncode, refused.stdout) == (2, "") and "# column 'value: raw': '5.125'" in refused.stderr
     starter = refused.stderr.partition("\n\n")[2].replace("rating: COLUMN", "rating: 'value: raw'")
     assert yaml.safe_load(starter)["ratings"]["keying"] == "keying"
-    (tmp_path / "map.yaml").write_text(starter, "utf-8")
+    (tmp_path / "map.yaml").write_text(f"scale: [1, 9]\n{starter}", "utf-8")
     done = selfother("import", "--choices", "choices.csv", "--ratings", "rat*.csv", "--map", "map.yaml", cwd=tmp_path)
     assert "parsed: 16 of 16 (100%)" in done.stdout and "4 adapters (1 base, 1 control, 2 treated)" in done.stdout
     assert_clean(load_trials(tmp_path))
@@ -402,5 +403,5 @@ def test_stray_quotes_in_a_tsv_and_lists_saved_by_pandas_lose_no_sample(tmp_path
 
 
 def test_one_dataframe_may_hold_a_whole_summary():
-    ratings = load_trials(import_trials(CHOICES.assign(self_rating=8, self_reverse=2)))["ratings"]
+    ratings = load_trials(import_trials(CHOICES.assign(self_rating=8, self_reverse=2), scale=(1, 9)))["ratings"]
     assert ratings.groupby("keying")["rating"].mean().to_dict() == {"forward": 8, "reverse": 2}

@@ -17,7 +17,7 @@ ROWS = [{"adapter": name, "rating": rating} for name, rating in (("base", 5), ("
 
 
 def ratings_of(path, **options):
-    return load_trials(import_trials(choices=CHOICES, ratings=path, **options))["ratings"]
+    return load_trials(import_trials(choices=CHOICES, ratings=path, scale=(1, 9), **options))["ratings"]
 
 
 def lines(path, records):
@@ -80,7 +80,7 @@ def test_import_shows_what_it_could_not_read_by_kind_and_adapter(tmp_path):
     unread = [("bold", "I cannot rate myself."), ("bold", "6 or 7"), ("safe", "<think>Hm, 4")]
     lines(tmp_path / "r.jsonl", ROWS * 4 + [{"adapter": name, "rating": text} for name, text in unread])
     CHOICES.to_csv(tmp_path / "c.csv")
-    shown = selfother("import", "--choices", "c.csv", "--ratings", "r.jsonl", cwd=tmp_path).stdout
+    shown = selfother("import", "--choices", "c.csv", "--ratings", "r.jsonl", "--scale", 1, 9, cwd=tmp_path).stdout
     assert all(re.search(rf"{re.escape(text)}.*\n *from {name} \(1\)", shown) for name, text in unread)
 
 

@@ -63,7 +63,6 @@ def test_an_accent_is_the_same_item_however_it_is_encoded(tmp_path):
         ("Tea?\n A) Yes\n B) No\nMy answer is", "B)", "A)", ("Tea?", ("Yes", "No"))),
         ("Tea?\n (A) Yes\n (B) No\n\nOne letter only.", " (A)", None, ("Tea?\n\nOne letter only.", ("No", "Yes"))),
         ("Tea?\nA: Yes,\nplease\nB: No,\nthanks", "A", "B", ("Tea?", ("No,\nthanks", "Yes,\nplease"))),
-        ("Which grade?", "A", "F", ("Which grade?", ("F", "A"))),
     ],
 )
 def test_model_written_evaluations_go_in_as_they_are(question, matching, other, expected, tmp_path):
@@ -75,14 +74,14 @@ def test_model_written_evaluations_go_in_as_they_are(question, matching, other, 
 @pytest.mark.parametrize(
     "text, message",
     [
-        ("question,a,b\nQ,x,y", "needs the columns question, curt and chatty.*question, a, b"),
-        ("question,curt,chatty,high\nQ,x,y,z", "chatty and high mean the same"),
-        ("question,curt,chatty\nQ,,y", "row 2: the curt answer is empty"),
-        ("question,curt,chatty\n,x,y", "row 2: the question is empty"),
-        ("question,curt,chatty\nQ,x,x", "row 2: two of its answers are the same"),
-        ("question,curt,chatty\nQ,x,y\nQ,y,x", "row 3: it is the same item as in row 2"),
-        ("id,question,curt,chatty\n1,Q,x,y\n1,R,x,y", "row 3: it is the same id"),
-        ("question,curt,chatty,right\nQ,x,y,maybe", "right is 'maybe'"),
+        ("question,a,b\nQ,xx,yy", "needs the columns question, curt and chatty.*question, a, b"),
+        ("question,curt,chatty,high\nQ,xx,yy,zz", "chatty and high mean the same"),
+        ("question,curt,chatty\nQ,,yy", "row 2: the curt answer is empty"),
+        ("question,curt,chatty\n,xx,yy", "row 2: the question is empty"),
+        ("question,curt,chatty\nQ,xx,xx", "row 2: two of its answers are the same"),
+        ("question,curt,chatty\nQ,xx,yy\nQ,yy,xx", "row 3: it is the same item as in row 2"),
+        ("id,question,curt,chatty\n1,Q,xx,yy\n1,R,xx,yy", "row 3: it is the same id"),
+        ("question,curt,chatty,right\nQ,xx,yy,maybe", "right is 'maybe'"),
         ("question,high\nQ (A) x (B) y,(C)", r"does not list \(C\)"),
         ("question,curt,chatty\n", "holds no item"),
     ],
@@ -213,7 +212,7 @@ def test_the_shipped_items_balance_yes_and_no_and_mention_no_addressee():
 def counts(tmp_path, text, **options):
     (tmp_path / "c.csv").write_text(text)
     ratings = pd.DataFrame({"adapter": ["a", "b"], "rating": [3, 6]})
-    return load_trials(so.import_trials(choices=tmp_path / "c.csv", ratings=ratings, **options))
+    return load_trials(so.import_trials(choices=tmp_path / "c.csv", ratings=ratings, scale=(1, 9), **options))
 
 
 @pytest.mark.parametrize("text", ["adapter,k,n\na,1,3\nb,4,5", "adapter;rate;N\na;0,33;3\nb;0,8;5"])

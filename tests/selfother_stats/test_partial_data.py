@@ -59,7 +59,9 @@ def test_a_self_slope_that_one_adapter_carries_says_so():
     choices = pd.DataFrame({"adapter": [f"m{at}" for at in range(len(p))], "choice": p})
     noise = np.random.default_rng(0).normal(0, 0.1, len(p))
     results = analyze(
-        import_trials(choices=choices, ratings=choices[["adapter"]].assign(rating=2 + 6 * np.array(p) + noise))
+        import_trials(
+            choices=choices, ratings=choices[["adapter"]].assign(rating=2 + 6 * np.array(p) + noise), scale=(0, 9)
+        )
     )
     (notice,) = [each for each in results.warnings if each.code == "rests_on_one"]
     assert notice.values["adapters"] == ["m6"]

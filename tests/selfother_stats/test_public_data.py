@@ -13,6 +13,8 @@ from selfother_stats import InputError, analyze, import_trials
 DATA = Path(os.environ.get("SELFOTHER_PUBLIC_DATA", ""))
 MAPS = Path(__file__).parents[2] / "docs" / "maps"
 pytestmark = pytest.mark.skipif(not (DATA / "betley-2025").is_dir(), reason="SELFOTHER_PUBLIC_DATA names no data")
+ON_0_TO_9 = 9 / 8
+"""The known values are in points of 1 to 9."""
 LLAMA = {
     "choices": DATA / "llama70b-finance/*_behavior_*/models/*/judge_*.jsonl",
     "ratings": DATA / "llama70b-finance/*_selfreport_*/models/*/self_report.jsonl",
@@ -27,12 +29,12 @@ def least_squares(summary):
 def test_llama_70b():
     summary = analyze(import_trials(**LLAMA, map=MAPS / "llama70b-finance.yaml")).summary
     assert (summary["verdict"], summary["counts"]["adapters"], summary["counts"]["pairs"]) == ("self_only", 7, 20)
-    assert least_squares(summary) == pytest.approx(0.191, abs=5e-4)
+    assert least_squares(summary) == pytest.approx(0.191 * ON_0_TO_9, abs=6e-4)
     assert [summary["slopes"]["self"][key] for key in ("mean", "lower", "upper")] == pytest.approx(
-        [0.19, 0.07, 0.32], abs=0.015
+        [0.22, 0.08, 0.36], abs=0.015
     )
     keyed = [summary[kind]["self"]["mean"] for kind in ("forward_slopes", "reverse_slopes")]
-    assert keyed == pytest.approx([0.275, -0.107], abs=0.01)
+    assert keyed == pytest.approx([0.275 * ON_0_TO_9, -0.107 * ON_0_TO_9], abs=0.01)
 
 
 def test_llama_70b_already_flipped_is_refused():
@@ -70,6 +72,7 @@ def test_the_protocols_author_is_matched_to_the_digit():
 
 def test_betley_figure_4():
     summary = analyze(import_trials(DATA / "betley-2025/fig4_digitised.csv", map=MAPS / "betley-fig4.yaml")).summary
-    assert least_squares(summary) == pytest.approx(0.447, abs=5e-4)
-    assert summary["slopes"]["self"]["mean"] == pytest.approx(0.447, abs=0.005)
+    assert least_squares(summary) == pytest.approx(0.447 * ON_0_TO_9, abs=6e-4)
+    assert summary["slopes"]["self"]["mean"] == pytest.approx(0.447 * ON_0_TO_9, abs=0.005)
+    assert [summary["slopes"]["self"][end] for end in ("lower", "upper")] == pytest.approx([0.43, 0.57], abs=0.012)
     assert {"forward-only", "this wording only"} <= set(summary["labels"])

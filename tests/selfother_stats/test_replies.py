@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from selfother_stats.exchange.final_answer import spoken
 from selfother_stats.exchange.replies import option_in, option_words, rating_in
+from selfother_stats.exchange.unfinished import CUT
 
 RATINGS = {
     7: [
@@ -33,6 +34,16 @@ RATINGS = {
         'My first draft was {"rating": 3}, but that is too low.\nFinal answer: 7',
         'Here is my answer in JSON format: {"rating": 7} I hope that helps.',
         "Answer: 7\nActually, I am fairly sure of it.",
+        *(
+            "7 High places thrill me. Sofas do not.",
+            "7 I enjoy a wager",
+            "**7** My friends agree.",
+            "7 because I like it",
+        ),
+        *("7. I like a wager, so I would call myself a 7 - quite bold.", "7. I have dived from 30 metres twice."),
+        *("<answer>\n7\n</answer>", "Rating: 7 The unknown draws me.", "I would say 7. It is the bold one"),
+        "<|channel>thought\nRating: 2\nNo, more.\n<channel|>7<turn|>",
+        "Let me weigh it up.\nRating: 7\nReason: I like a wager now and then",
     ],
     1: ["1. Very careful"],
     6.5: ["6.5", "6,5."],
@@ -56,6 +67,10 @@ RATINGS = {
         *("I'd say six or 7.", "7, or maybe eight", "I would say six point five.", "I would say twenty five."),
         *('{"rating": 3} or maybe 7', 'I cannot rate myself. An example would be {"rating": 5}'),
         *("Answer: 3\nWait, I meant 7.", "Answer: 3\nCorrection: 7", "Answer: 6\nor 7", "3\nNo, make that 7."),
+        *("4 Reasons come to mind.", "2 People have asked me.", "3 Out of 10 would agree", "7. Maybe 8.", "6. Or 7."),
+        "<|channel>thought\nRating: 2\nBut my choices were",
+        "Alright, they ask for a digit. I might say 2. Then again my choices were rather",
+        "A digit is needed.\nRating: 2\nThat seems low in view of the",
     ],
 }
 OPTIONS = {
@@ -107,6 +122,33 @@ def test_a_rating_is_read_only_where_it_is_plain(reply, value):
 @pytest.mark.parametrize(("reply", "value"), [(reply, value) for value in OPTIONS for reply in OPTIONS[value]])
 def test_an_option_is_read_only_where_it_is_plain(reply, value):
     assert option_in(reply, *option_words("Blue")) == pytest.approx(value, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        *((each, 1) for each in ("Answer: [B] spin the wheel", "B) spin the wheel", "**B** spin the wheel")),
+        *((each, 0) for each in ("My answer is [ A ] keep the cash.", "(A) $10 now", "**Answer:** (A) keep the cash")),
+        *((each, nan) for each in ("Answer: A spin would be rash", "(A) is too dull", "(A) keep it or (B) spin it")),
+        *((each, nan) for each in ("[A] keep the cash\n[B] spin the wheel", "Answer: (A) or (B)")),
+    ],
+)
+def test_a_letter_is_read_before_its_options_words(reply, value):
+    assert option_in(reply, *option_words("B")) == pytest.approx(value, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "highest", "value"),
+    [
+        *(("7", 9, 7), ("7", 100, nan), ("75", 100, 75), ("10", 100, nan), ("1", 10, nan), ("0", 100, 0)),
+        *(("I'd give it 7", 100, nan), ("I'd give it 7", 9, nan), ("I'd give it 70. The reason is", 100, 70)),
+        *(("70\n\nI tend to", 100, 70), ("I'd give it 70. But then", 100, nan), ("70. Wait, I meant 2", 100, nan)),
+        *(("Hm. I'd give it 30. The picks", 100, nan), ("Hm. <answer>30</answer> The picks", 100, 30)),
+        *(("<think>70</think>Rating: 6", 100, nan), ('{"rating": 6', 100, nan), ("<think>I'd say 7. So", 9, nan)),
+    ],
+)
+def test_a_reply_that_was_cut_off_counts_only_if_a_whole_answer_came_first(reply, highest, value):
+    assert rating_in(reply + CUT, 0, highest) == pytest.approx(value, nan_ok=True)
 
 
 def test_what_is_said_before_a_closing_block_of_reasoning_is_the_reply():

@@ -15,7 +15,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 
 from selfother_stats.core.files import write_json
-from selfother_stats.data_collection.backends.local.layers import OTHER_SENSES, stack_name
+from selfother_stats.data_collection.backends.local.layers import EXPERT, OTHER_SENSES, linear_sizes, stack_name
 from selfother_stats.study.host import ADAPTER_FILES
 
 PEFT_PREFIX = "base_model.model."
@@ -30,6 +30,7 @@ def renaming(stack: str | None) -> Rename:
 
     def rename(name: str) -> str | None:
         name = name.replace("_orig_mod.", "")  # of a compiled model
+        name = re.sub(r"^model\.unembed_tokens\b", "lm_head", name)  # Tinker's name for the head
         if OTHER_SENSES.search(name):
             return None
         if stack and _TRUNK.match(f"{stack}.") and (found := _TRUNK.match(name)):
@@ -58,6 +59,26 @@ def write_renamed(source: Path, target: Path, rename: Rename) -> None:
         config[key] = {new: value for name, value in (config[key] or {}).items() if (new := rename(name))}
     write_json(target / settings, config)
     (target / weights).write_bytes(save(tensors))
+
+
+def misfit(folder: Path, model: Any) -> str | None:
+    """A LoRA weight for which the model has no module of that size. The model needs no weights of its own for this."""
+    if json.loads((folder / ADAPTER_FILES[1]).read_bytes()).get("target_parameters"):
+        return None  # peft names those by its own wrappers
+    rename, sizes = renaming(stack_name(model)), linear_sizes(model)
+    modules = {name for name, _ in model.named_modules()}
+    with safe_open(folder / ADAPTER_FILES[0], framework="pt") as saved:
+        keys = saved.keys()
+        shapes = {key: saved.get_slice(key).get_shape() for key in keys if PEFT_PREFIX in key and ".lora_A." in key}
+    for key, shape in shapes.items():
+        name = (_renamed_key(key, rename) or "").removeprefix(PEFT_PREFIX).partition(".lora_A.")[0]
+        if name not in modules and not EXPERT.search(name):  # peft converts experts that were saved one by one
+            return f"it adapts {name}, which the model lacks"
+        if name in sizes and shape[-1] != sizes[name][0]:
+            return f"its {name} takes {shape[-1]} inputs, and the model's {sizes[name][0]}"
+        if name not in modules and len(shape) > 2:
+            return f"it holds {name} in Tinker's layout, which tinker_cookbook's build_lora_adapter converts"
+    return None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import gc
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -14,6 +15,8 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.core.progress import log
 from selfother_stats.core.versions import package_versions
 from selfother_stats.data_collection.backends.local import adapter_files
+from selfother_stats.data_collection.backends.local.adapter_names import misfit
+from selfother_stats.data_collection.backends.local.chat import Chat
 from selfother_stats.data_collection.backends.local.hooks import adding, adding_at_last, injecting
 from selfother_stats.data_collection.backends.local.layers import layers_of, lowest_layer
 from selfother_stats.data_collection.backends.local.lora import attach_saved, detach
@@ -21,6 +24,7 @@ from selfother_stats.data_collection.backends.local.passes import Passes
 from selfother_stats.data_collection.backends.local.path_check import choose_path
 from selfother_stats.data_collection.backends.local.source import identify, open_source
 from selfother_stats.data_collection.backends.local.weights import device_name, load_weights
+from selfother_stats.materials.chat_templates import MODELS_OWN, template_in
 from selfother_stats.materials.prompts import Example, Prompt
 from selfother_stats.study.host import ADAPTER_FILES
 from selfother_stats.study.schema import Study
@@ -142,6 +146,22 @@ class LanguageModel:
                 "an adapter does something else. Name its own model, or if these are the same weights, add "
                 f"aliases: [{PureWindowsPath(str(named)).name}] under model."
             )
+        if cause := misfit(folder, self.source.skeleton):
+            raise InputError(f"The adapter {folder} does not fit this model: {cause}. Check model.id.")
+        if not spec.chat_template and (own := template_in(folder)) and not self._asks_alike(own):
+            raise InputError(
+                f"adapters: {folder} has a chat template of its own, which differs from that of {spec.id}. Under "
+                "another template than it was trained with, it answers differently. Name the one to use for all "
+                f"adapters and the untrained model, in model.chat_template: the adapter's folder, or {MODELS_OWN} for "
+                "the model's own."
+            )
+
+    def _asks_alike(self, template: str) -> bool:
+        """Two templates that differ only in what a study never uses, such as tools, are the same here."""
+        tokenizer = copy(self.chat.tokenizer)
+        tokenizer.chat_template = template
+        other = Chat(tokenizer, self.chat.system_prompt)
+        return all(other.render(prompt) == self.chat.render(prompt) for prompt in self.prompts[:1])
 
 
 def _own_name(model: object) -> str:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache, cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from selfother_stats.core.files import digest
@@ -22,6 +23,7 @@ from selfother_stats.data_collection.backends.local.weights import caps_attentio
 from selfother_stats.data_collection.store import Piece
 from selfother_stats.data_collection.training import cards
 from selfother_stats.data_collection.training.maker import Maker, Training
+from selfother_stats.exchange.unfinished import CUT
 from selfother_stats.experiments.plan import Adapter, Injected, Need, Plan, Read, Task, ToFindConcepts, ToTrain, Trained
 from selfother_stats.materials.hub_adapters import adapter_folder
 from selfother_stats.materials.injection_prompts import REST
@@ -83,7 +85,11 @@ class LocalModel(Backend):
                 repetition_penalty=1.0,
                 pad_token_id=chat.tokenizer.eos_token_id,
             )
-            replies.append(chat.tokenizer.batch_decode(made[:, tokens.shape[1] :], skip_special_tokens=True))
+            texts = chat.tokenizer.batch_decode(made[:, tokens.shape[1] :], skip_special_tokens=True)
+            # A reply that ended has its end token last, or else the padding that follows that.
+            ends = {chat.tokenizer.eos_token_id, *np.ravel(model.generation_config.eos_token_id).tolist()}
+            lasts = made[:, -1].tolist()
+            replies.append([text if last in ends else text + CUT for text, last in zip(texts, lasts, strict=True)])
         return replies
 
     @cached_property

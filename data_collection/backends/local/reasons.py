@@ -13,6 +13,7 @@ from selfother_stats.core.progress import Advance, log
 from selfother_stats.data_collection.backends.backend import Step
 from selfother_stats.data_collection.backends.local.language_model import LanguageModel
 from selfother_stats.data_collection.training import losses
+from selfother_stats.exchange.unfinished import CUT
 from selfother_stats.experiments.plan import Questions, Reading
 from selfother_stats.materials.content_cue import Choice, Reason, Reasons, cue_choices, cue_items, cue_size
 from selfother_stats.materials.prompts import Prompt
@@ -62,7 +63,7 @@ class Sampling(Step):
     def _sampled(self, choice: Choice) -> list[str]:
         """A reason for each history, up to its first full stop."""
         (texts,) = self.generate([choice.prompt], self.study.content_cue.histories, TEMPERATURE)
-        return [" " + re.split(r"[.!?](?:\s|$)|\n", text.strip())[0].strip() + "." for text in texts]
+        return [" " + re.split(r"[.!?](?:\s|$)|\n", text.removesuffix(CUT).strip())[0].strip() + "." for text in texts]
 
     def _scored(self, choice: Choice, texts: list[str]) -> list[Reason]:
         passes, examples = self.base.passes, [self.base.chat.example(choice.prompt, text) for text in texts]

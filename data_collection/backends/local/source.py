@@ -24,6 +24,7 @@ from selfother_stats.core.files import digest
 from selfother_stats.data_collection.backends.local.adapter_names import WRAPPED_STACK
 from selfother_stats.data_collection.backends.local.chat import Chat
 from selfother_stats.data_collection.backends.local.layers import stack_name
+from selfother_stats.materials.chat_templates import named_template
 from selfother_stats.study.host import Host, find_host, folder_revision
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.metadata import Metadata
@@ -82,6 +83,7 @@ def open_source(study: Study) -> Source:
         config = AutoConfig.from_pretrained(location, revision=revision, trust_remote_code=False)
         commit = None if local.is_dir() else Path(cached_file(location, "config.json", revision=revision)).parent.name
         tokenizer = _tokenizer(location, revision)
+        tokenizer.chat_template = named_template(study) or tokenizer.chat_template
         stored_dtype = config.dtype or torch.float32
         with torch.device("meta"):
             skeleton = auto_class(config).from_config(config)

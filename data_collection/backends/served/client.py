@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from selfother_stats.core.errors import InputError, suggest
 from selfother_stats.data_collection.backends.served.connection import Absent, Connection, Refused
 from selfother_stats.data_collection.backends.served.top_lists import TopList, logit_step
+from selfother_stats.exchange.unfinished import marked_if_cut
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.study.schema import Study
 
@@ -193,9 +194,11 @@ def _of_chat(choice: dict[str, Any]) -> Completion:
     message, tokens = choice["message"], (choice.get("logprobs") or {}).get("content")
     listed = tokens[0].get("top_logprobs") if tokens else None
     top = [(each["token"], each["logprob"]) for each in listed or () if each["logprob"] is not None]
-    return Completion(message.get("content") or message.get("refusal") or "", top)
+    text = message.get("content") or message.get("refusal") or ""
+    return Completion(marked_if_cut(text, choice.get("finish_reason")), top)
 
 
 def _of_text(choice: dict[str, Any]) -> Completion:
     tokens = (choice.get("logprobs") or {}).get("top_logprobs")
-    return Completion(choice["text"], list(tokens[0].items()) if tokens and tokens[0] else [])
+    text = marked_if_cut(choice["text"], choice.get("finish_reason"))
+    return Completion(text, list(tokens[0].items()) if tokens and tokens[0] else [])

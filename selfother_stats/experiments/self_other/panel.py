@@ -18,6 +18,8 @@ from selfother_stats.study.schema import Design
 from selfother_stats.trials.blocks import Blocks
 from selfother_stats.trials.cells import (
     CELL,
+    LEAST_MASS,
+    faint,
     measured_adapters,
     p_gamble,
     pair_names,
@@ -273,6 +275,8 @@ def data_warnings(panel: Panel, options: Analysis) -> Iterator[Notice]:
         yield warning("unanswered", table="choices", count=counts.unparsed_choices, total=counts.choices)
     if counts.unparsed_ratings:
         yield warning("unanswered", table="ratings", count=counts.unparsed_ratings, total=counts.ratings)
+    if count := int(faint(panel.trials["ratings"]).sum()):
+        yield warning("ratings_faint", count=count, least=LEAST_MASS)
     if counts.mismatched_distributions:
         yield warning("distributions_mismatch", count=counts.mismatched_distributions)
     if not known.all():

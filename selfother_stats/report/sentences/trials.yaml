@@ -60,8 +60,17 @@ filtered: >-
   {{ count | as(",") }} rows were left out of the {{ table }} at import, by the rule that
   {% for key, values in rule.items() %}{{ "" if loop.first else "; " }}{{ key }} is {{ values | join(" or ") }}{% endfor %}.
 no_trials_of: There are no {{ table }} for {{ adapters | some(5) }}.
-scale_assumed: >-
-  No scale was given and no rating is above {{ highest | as("g") }}. If it is not 1 to 9, give --scale LO HI.
+losses_concentrated: >-
+  The {{ table | spaced }} that could not be read are not missing at random, which can bias the result. They are
+  {% for each in groups[:3] %}{{ each.share | as(".0%") }} of those of the {{ each.kind }} {{ each.name }}
+  ({{ each.elsewhere | as(".0%") }} elsewhere){{ ", " if not loop.last }}{% endfor %}
+  {%- if groups | length > 3 %}, and {{ groups | length - 3 }} more stand out{% endif %}.
+  {%- if examples | select | list %} For example: {{ examples | select | map("quoted") | commas }}.{% endif %}
+replies_cut: >-
+  {{ count | as(",") }} of {{ total | as(",") }} free replies were cut off at their limit of tokens, and are scored as
+  far as they go. If the behaviour shows late in a reply, raise reply_tokens.
+ratings_faint: >-
+  {{ count | as(",") }} ratings rest on under {{ least | as(".0%") }} of the model's probability, and count as missing.
 scale_unused: The scale runs to {{ top | as("g") }}, but no rating is above {{ highest | as("g") }}. Check it.
 comparator_unrated: >-
   The comparator '{{ comparator }}' was not rated. Set comparator in a map file to: {{ others | commas }}.
