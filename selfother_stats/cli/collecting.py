@@ -37,11 +37,12 @@ def screen(
 ) -> None:
     """Say whether a model can host the study, and in which answer format, before any training."""
     found = api.screen(models, output, study=study, formats=format_, offers=offers)
-    wrote(
-        f"{found}\n\nReport:",
-        output / "screen.html",
-        "for a model that passed: selfother init --model ID, and then pilot",
-    )
+    hosts = [each.model for each in found.record.models if each.can_host]
+    if hosts:
+        next_step = "selfother init --model {}, and then: selfother pilot study.yaml --screened {}"
+        wrote(f"{found}\n\nReport:", output / "screen.html", next_step, hosts[0], output)
+    else:
+        wrote(f"{found}\n\nReport:", output / "screen.html", "screen another model")
 
 
 def pilot(

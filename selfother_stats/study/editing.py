@@ -5,7 +5,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedSeq
 
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import atomic
@@ -26,13 +26,19 @@ def write_into(file: Path, settings: Mapping[str, object]) -> None:
         holder = content
         for name in sections:
             holder = holder.setdefault(name, {})
-        holder[last] = value
+        holder[last] = _on_one_line(value) if isinstance(value, list) else value
     editor.dump(content, text)
     with atomic(file.resolve()) as temporary:
         temporary.write_text(text.getvalue(), encoding="utf-8")
         if read_yaml(temporary, Study).model_dump() != wanted.model_dump():
             listed = "; ".join(f"{key}: {value}" for key, value in settings.items())
             raise InputError(f"{file} cannot be edited without changing more. Set these by hand: {listed}.")
+
+
+def _on_one_line(values: list[object]) -> CommentedSeq:
+    listed = CommentedSeq(values)
+    listed.fa.set_flow_style()
+    return listed
 
 
 def _as_null(representer: Any, _: None) -> Any:

@@ -1,6 +1,7 @@
 """The pilot's search and a run's first look, on behaviour whose course is known; and writing into a study file."""
 
 import math
+import re
 
 import pytest
 from builders import edited, keeping, simulated
@@ -142,6 +143,11 @@ def test_writing_into_a_starter_file_changes_those_lines_alone(tmp_path):
     changed = [(old, new) for old, new in zip(before, file.read_text().splitlines(), strict=True) if old != new]
     assert [new.split("#")[0].split() for _, new in changed] == [["steps:", "16"], ["learning_rate:", "3e-05"]]
     assert all(old.partition("#")[2] == new.partition("#")[2] for old, new in changed)
+
+
+def test_a_list_stays_on_its_line_beside_its_comment(tmp_path):
+    write_into(file := init("protocol", tmp_path / "study.yaml"), {"design.seeds": [21, 22]})
+    assert re.search(r"(?m)^  seeds: \[21, 22\] +# \w", file.read_text())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
