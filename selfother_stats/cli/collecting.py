@@ -37,7 +37,7 @@ def screen(
 ) -> None:
     """Say whether a model can host the study, and in which answer format, before any training."""
     found = api.screen(models, output, study=study, formats=format_, offers=offers)
-    hosts = [each.model for each in found.record.models if each.can_host]
+    hosts = [name for name, each in zip(dict.fromkeys(models), found.record.models, strict=True) if each.can_host]
     if hosts:
         next_step = "selfother init --model {}, and then: selfother pilot study.yaml --screened {}"
         wrote(f"{found}\n\nReport:", output / "screen.html", next_step, hosts[0], output)
