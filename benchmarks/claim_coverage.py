@@ -16,7 +16,7 @@ from selfother_stats.experiments.self_other.decision import prepare
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
-from selfother_stats.pooling.pool_fits import PoolFits
+from selfother_stats.pooling.pool_fits import Lineage, PoolFits
 from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.study.loading import load_study
 
@@ -67,9 +67,8 @@ def one_pool(name, number):
     means, far = random.normal(true, sds), np.log10(70 / 3)
     studies = [{"d": Estimate(mean=m, sd=s, lower=m - 2 * s, upper=m + 2 * s)} for m, s in zip(means, sds, strict=True)]
     design = np.column_stack([np.ones(count), x])
-    fits, blind = (
-        PoolFits(studies, PoolOptions(), families=families, design=design) for families in (list(map(str, family)), ())
-    )
+    lineages = [Lineage(str(each), None) for each in family]
+    fits, blind = (PoolFits(studies, PoolOptions(), lineages=each, design=design) for each in (lineages, ()))
     b = fits.draws("d", "b")
     new = b @ [1, far] + fits.draws("d", "prediction") - fits.draws("d")
     return {

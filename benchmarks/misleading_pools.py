@@ -20,11 +20,11 @@ from selfother_stats.experiments.self_other.slope_analysis import conclude
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
-from selfother_stats.pooling.members import Request
+from selfother_stats.pooling.pool_analysis import pool_members
 from selfother_stats.pooling.pool_fits import PoolFits, Wording
 from selfother_stats.pooling.pool_results import PoolOptions
+from selfother_stats.pooling.request import Request
 from selfother_stats.pooling.slope_members import SlopeMember
-from selfother_stats.pooling.slope_pool import pool_slopes
 from selfother_stats.study.loading import load_study
 
 STUDY = load_study({"offers": {"count": 24}, "probes": {"addressees": ["self", "typical"]}})
@@ -42,7 +42,7 @@ def one_study(scenario, number):
 
 
 def one_mix(members, right):
-    pool = pool_slopes(members, Request(), checks=False).results
+    pool, _ = pool_members(members, Request(), checks=False)
     wrong = [each in CLAIMS and each not in right for each in (pool.reading, pool.verdict)]
     return {"reading_wrong": wrong[0], "wrong": wrong[1], "right": pool.verdict in right}
 

@@ -17,9 +17,9 @@ from selfother_stats.experiments.self_other.slope_analysis import conclude
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
-from selfother_stats.pooling.members import Request
+from selfother_stats.pooling.pool_analysis import pool_members
+from selfother_stats.pooling.request import Request
 from selfother_stats.pooling.slope_members import SlopeMember
-from selfother_stats.pooling.slope_pool import pool_slopes
 from selfother_stats.study.loading import load_study
 
 STUDY = load_study(
@@ -41,7 +41,7 @@ def one_study(spread, number):
 
 
 def one_pool(members, new_truth):
-    pool = pool_slopes(members, Request(), checks=False).results
+    pool, _ = pool_members(members, Request(), checks=False)
     if not (mu := pool.difference):
         return {}
     means, sds = np.array([[each.results.difference.mean, each.results.difference.sd] for each in members]).T

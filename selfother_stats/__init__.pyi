@@ -3,6 +3,7 @@ from .api.analyze import open_trials as open_trials
 from .api.export import export as export
 from .api.import_trials import import_trials as import_trials
 from .api.init import init as init
+from .api.join import join as join
 from .api.pilot import pilot as pilot
 from .api.pool import pool as pool
 from .api.power import power as power

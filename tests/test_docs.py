@@ -25,10 +25,8 @@ from selfother_stats.api import run as running
 from selfother_stats.api.studies import open_study
 from selfother_stats.cli import app
 from selfother_stats.exchange.map_file import load_map
-from selfother_stats.pooling.pool_file import PoolFile
 from selfother_stats.study.host import HOSTS
 from selfother_stats.study.loading import load_study, with_changes
-from selfother_stats.study.yaml_file import validate
 from selfother_stats.trials.storage import to_tree, write_tree
 
 ROOT = Path(__file__).parents[1]
@@ -62,9 +60,6 @@ def files(tmp_path_factory):
     folder, trials = tmp_path_factory.mktemp("docs"), simulated()
     tiny_model(folder / "tiny")
     write_tree(to_tree(trials), folder / "runs/mine/trials.nc")
-    for seed, name in enumerate(["lab-a", "lab-b", "lab-c"]):
-        so.simulate("concept", folder / name / "trials.nc", study=tiny_study("a/b"), seed=seed)
-    shutil.copy(ROOT / "tests/data/format-1/results.json", folder / "lab-b")
     shutil.copy(ROOT / "tests/data/format-1/results.json", folder / "runs/mine")
     trials["choices"].merge(trials["adapters"]).to_csv(folder / "choices.csv")
     ratings = trials["ratings"][["adapter", "addressee", "pair", "keying"]].assign(
@@ -155,16 +150,19 @@ def test_the_docstrings_examples_run(reader):
     assert runner.tries >= 18
 
 
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page) and page.name != "pooling.md"],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
+)
 def test_commands_and_snippets_run(page, reader):
+    """test_many_labs.py runs the page on pools, which must not need torch."""
     names = {}
     for language, content in blocks(page):
         if language == "python":
             exec(content, names)
         elif language == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", content)):
             Path(name[1]).write_text(content)
-        elif language == "yaml" and "studies:" in content:
-            validate(yaml.load(content, yaml.BaseLoader), PoolFile, "page")
         elif language == "yaml":
             (load_map if "ratings:\n" in content else load_study)(yaml.safe_load(content))
         else:
@@ -183,10 +181,6 @@ def test_commands_and_snippets_run(page, reader):
         report = Path("runs/hedging/report.md").read_text("utf-8")
         assert "P(hedging)" in report and "toward direct" in report and not re.search("(?i)gamble|risk", report)
         assert len(pd.read_csv("replies/replies.csv")) == 2 * 6 * 5
-    if page.name == "pooling.md":
-        assert [(each["outcome"], each["registered"]) for each in results("pooled")["claims"][:2]] == [
-            ("held", True)
-        ] * 2
     if page.name == "tutorial.md":
         verdicts = [results(name)["verdict"] for name in ("results", "shared", "agreeable")]
         assert verdicts == ["self_specific", "concept", "not_interpretable"]

@@ -8,5 +8,5 @@ from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.pilot_results import PilotResults
 
 if __name__ == "__main__":
-    for kind in (*outcome_kinds().values(), Screening, PilotResults):
+    for kind in {*outcome_kinds().values(), Screening, PilotResults}:
         write_json(Path(__file__).parent / f"{kind.FORMAT}.schema.json", kind.json_schema())

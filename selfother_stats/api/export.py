@@ -1,4 +1,4 @@
-"""`export`: trials as tidy tables, or a study as training files and prompts."""
+"""`export`: trials or a pool as tidy tables, or a study as training files and prompts."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import cast
 import xarray as xr
 
 from selfother_stats.api.arguments import public
+from selfother_stats.api.deposit import write_deposit
 from selfother_stats.api.register import attachment_for
 from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError
@@ -15,6 +16,7 @@ from selfother_stats.core.paths import short_name
 from selfother_stats.exchange import kit, tidy_folder
 from selfother_stats.materials.consistency import check_study, require_fine_tuning
 from selfother_stats.materials.wording import load_wording
+from selfother_stats.pooling.pool_file import pool_file_in
 from selfother_stats.registration.entries import entries_of
 from selfother_stats.report.english import in_words_of
 from selfother_stats.study.loading import PRESETS, StudyLike
@@ -25,17 +27,17 @@ from selfother_stats.trials.storage import TrialsLike, load_trials
 
 @public
 def export(source: TrialsLike | StudyLike, output: PathLike, *, format: str | None = None) -> Path:
-    """Write a folder that `import_trials` reads back, and return it.
+    """Write a folder for other people and other tools, and return it.
 
     Parameters
     ----------
     source
         Trials as `analyze` takes them, which become tidy tables; or a study as `run` takes it, which becomes
-        training files and prompts for any other stack.
+        training files and prompts for any other stack; or a pool file, whose studies become one data set to deposit.
     output
         A new or empty folder.
     format
-        For trials: `csv` (the default) or `parquet`.
+        For tables: `csv` (the default) or `parquet`.
 
     Examples
     --------
@@ -49,6 +51,10 @@ def export(source: TrialsLike | StudyLike, output: PathLike, *, format: str | No
         remove(leftover)
     if format not in (None, "csv", "parquet"):
         raise InputError(f"The format must be csv or parquet (found '{format}').")
+    if _is_study(source) and (pool_file := pool_file_in(source)):
+        with filling(folder) as temporary:
+            write_deposit(pool_file, temporary, format or "csv")
+        return folder
     if not _is_study(source):
         trials = without_private(load_trials(cast(TrialsLike, source)))
         with filling(folder) as temporary:

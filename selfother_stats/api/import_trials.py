@@ -11,19 +11,23 @@ from selfother_stats.api.saving import save_trials, trials_target, worded
 from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike
+from selfother_stats.core.notice import note
 from selfother_stats.core.progress import log
 from selfother_stats.exchange import kit, tidy_folder
 from selfother_stats.exchange.importer import Imported, design_lines, import_tables
 from selfother_stats.exchange.kit_answers import import_answers
 from selfother_stats.exchange.map_file import load_map
 from selfother_stats.exchange.values import check_scale
+from selfother_stats.experiments.registry import experiment_of
+from selfother_stats.experiments.self_other.gates.gate_list import GATES
 from selfother_stats.readers import workbook
 from selfother_stats.readers.reader_list import READERS
 from selfother_stats.readers.sources import TableLike
 from selfother_stats.readers.text_cells import key
+from selfother_stats.report.english import english
 from selfother_stats.study.loading import StudyLike
 from selfother_stats.trials.storage import to_tree
-from selfother_stats.trials.tables import ANSWER
+from selfother_stats.trials.tables import ANSWER, Trials
 
 NAMES = ("adapters", *ANSWER)
 
@@ -93,7 +97,18 @@ def import_into(
         save_trials(trials, target, companions=())
     warnings = [f"Warning: {each}" for each in trials.metadata.warnings]
     first = [f"Warning: {each}\n" for each in trials.metadata.notices if each.code == "losses_concentrated"]
-    return Imported(trials, [*first, *imported.account, *design_lines(trials), *warnings])
+    account = [*first, *imported.account, *design_lines(trials), *warnings]
+    if "answers" in given and len(trials["adapters"]) == len(trials.base) and not len(trials["replies"]):
+        account += ["", _go_or_no_go(trials)]
+    return Imported(trials, account)
+
+
+def _go_or_no_go(trials: Trials) -> str:
+    """Of a kit's first answers, which are of the untrained model alone."""
+    gates = experiment_of(trials).untrained_gates(trials, trials.metadata.planned())
+    failed = [english(gate.meaning, trials.metadata.lexicon) for gate in gates if gate.status == "fail"]
+    lacking = [gate.name for gate in gates if gate.status == "not_run" and GATES[gate.name].of_untrained]
+    return english(note("go_or_no_go", failed=failed, lacking=lacking))
 
 
 def _read(

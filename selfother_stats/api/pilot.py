@@ -27,7 +27,7 @@ from selfother_stats.experiments.self_other.hosting import Format, Screening
 from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.materials.construct import construct_folder, lexicon_of
 from selfother_stats.materials.wording import format_names
-from selfother_stats.registration.entries import record_path
+from selfother_stats.registration.entries import entries_of
 from selfother_stats.report.english import in_words_of
 from selfother_stats.report.pilot_report import attempt_line
 from selfother_stats.study.editing import write_into
@@ -46,7 +46,7 @@ def pilot(study: PathLike, output: PathLike, *, screened: PathLike | None = None
     Parameters
     ----------
     study
-        A study file that is not yet registered.
+        A study file that is not yet registered, or a lab's file of a protocol that leaves the pilot open.
     output
         The folder for the pilot's work and its report. Work already finished there is reused.
     screened
@@ -62,7 +62,8 @@ def pilot(study: PathLike, output: PathLike, *, screened: PathLike | None = None
     plan = open_study(study)
     if plan.file is None:
         raise InputError("A pilot writes what it finds into a study file. Write one with: selfother init PRESET")
-    if record_path(plan.file).exists():
+    entries = entries_of(plan)
+    if entries and "pilot" not in entries[-1].planned.open:
         raise InputError(f"{plan.file.name} is registered, and a pilot comes before that. Pilot a copy of the file.")
     if not minutes > 0:
         raise InputError(f"minutes must be above 0 (found {minutes}).")

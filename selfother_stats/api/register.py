@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from selfother_stats.api.arguments import public
+from selfother_stats.api.contributions import arrivals, load, standard_of, with_rope_of
 from selfother_stats.api.folders import replacing
 from selfother_stats.api.studies import open_study
 from selfother_stats.core.claim import Claim
@@ -15,9 +16,10 @@ from selfother_stats.experiments.registry import experiment_for, experiment_name
 from selfother_stats.experiments.self_other.arms import SELF_OTHER
 from selfother_stats.materials.construct import lexicon_of
 from selfother_stats.pooling import pool_registration
-from selfother_stats.pooling.pool_file import is_pool_file, read_pool_file, study_paths
-from selfother_stats.pooling.pool_names import SLOPE_SUBJECTS, check_claims
-from selfother_stats.pooling.pool_registration import PoolEntry, pool_amendments, pool_changes, pool_entries
+from selfother_stats.pooling.pool_file import pool_file_in, read_pool_file, study_paths
+from selfother_stats.pooling.pool_names import check_claims, check_names, slope_names
+from selfother_stats.pooling.pool_registration import PoolEntry, State, pool_amendments, pool_changes, pool_entries
+from selfother_stats.pooling.request import Request
 from selfother_stats.registration.contents import material_hashes
 from selfother_stats.registration.deviations import Terms, all_differences, amendments_between, claim_changes
 from selfother_stats.registration.entries import (
@@ -36,6 +38,7 @@ from selfother_stats.report.english import joined
 from selfother_stats.report.preregistration import TIMESTAMP, pool_preregistration, preregistration
 from selfother_stats.study.claims import prediction_claims, protocol_claims
 from selfother_stats.study.host import find_host
+from selfother_stats.study.open_keys import check_open
 from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import fine_tunes
 from selfother_stats.trials.metadata import Attachment
@@ -60,7 +63,7 @@ def register(study: PathLike, *, reason: str | None = None, after_data: bool | N
     'registered.registration.md'
     """
     reason = (reason or "").strip() or None
-    if isinstance(study, str | Path) and is_pool_file(file := Path(study).expanduser()):
+    if file := pool_file_in(study):
         text = pool_preregistration(_register_pool(file, reason, after_data))
     else:
         plan = open_study(study)
@@ -79,10 +82,13 @@ def _frozen(*claims: Claim) -> list[Claim]:
 
 
 def _register_study(plan: Study, file: Path, reason: str | None, after_data: bool | None) -> list[Entry]:
-    if plan.model.id is None and not plan.predicts:
-        raise InputError("model.id: the study names no model, and a registration must.")
+    check_open(plan)
+    any_model = "model" in plan.open
+    if plan.model.id is None and not (plan.predicts or any_model):
+        raise InputError("model.id: a registration must name its model, or leave it to each lab with open: [model].")
     entries, experiment = entries_of(plan), experiment_for(plan)
-    for part in (parts := experiment.parts(plan)):
+    parts = [plan] if any_model else experiment.parts(plan)
+    for part in parts:
         experiment.plan(part)
     fixed = []
     if plan.predicts:
@@ -91,7 +97,7 @@ def _register_study(plan: Study, file: Path, reason: str | None, after_data: boo
         fixed = protocol_claims(plan.analysis.rope, plan.analysis.replications)
     entry = new_entry(plan, _frozen(*plan.claims, *fixed), entries, reason, bool(after_data))
     entries = _recorded(entries, entry, amendments_between, file, FORMAT, after_data)
-    if not all(_is_fixed(part) for part in parts):
+    if not any_model and not all(_is_fixed(part) for part in parts):
         log.warning("model.revision is not set, so the registration does not fix the model's weights.")
     return entries
 
@@ -102,20 +108,18 @@ def _is_fixed(study: Study) -> bool:
 
 def _register_pool(file: Path, reason: str | None, after_data: bool | None) -> list[PoolEntry]:
     plan, entries = read_pool_file(file), pool_entries(file)
-    claims = _frozen(*plan.claims)
+    standard = standard_of(plan, file, {})
+    plan = with_rope_of(standard, plan)
+    check_names(plan.claims, standard.claims)
+    claims = Request(plan, standard).claims
     of_slopes = experiment_named(plan.experiment or SELF_OTHER.name) is SELF_OTHER
-    check_claims(plan.claims, list(SLOPE_SUBJECTS) if of_slopes else [], plan)
+    check_claims(plan.claims, slope_names(standard.study) if of_slopes else [], plan)
     if of_slopes:
-        claims += _frozen(*protocol_claims(plan.rope))
-    arrived = [label for label, path in study_paths(plan, file).items() if path.exists()]
-    entry = PoolEntry.following(
-        entries,
-        reason,
-        bool(after_data or arrived),
-        terms=plan.terms,
-        claims=[claim.model_dump() for claim in claims],
-        studies=plan.columns,
-    )
+        claims += protocol_claims(plan.rope)
+    arrived = {label: load(label, path) for label, path in study_paths(plan, file).items() if path.exists()}
+    state = State.of(plan, standard, arrivals(plan, arrived))
+    frozen = [claim.model_dump() for claim in _frozen(*claims)]
+    entry = PoolEntry.of(entries, state, reason, bool(after_data or arrived), claims=frozen)
     if (
         entries
         and not reason

@@ -22,7 +22,7 @@ from selfother_stats.experiments.registry import EXPERIMENTS
 from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.experiments.self_other.slope_results import KInfo, Rival, SlopeResults
-from selfother_stats.pooling.pool_results import ClaimPool, SlopePool
+from selfother_stats.pooling.pool_results import Pool
 from selfother_stats.report.claim_text import finding_line
 from selfother_stats.report.console import console_text
 from selfother_stats.report.english import in_words_of
@@ -32,8 +32,8 @@ from selfother_stats.study.yaml_file import validate
 
 def outcome_kinds() -> dict[str, type[Outcome]]:
     """By format."""
-    kinds: list[type[Outcome]] = [*(each.results for each in EXPERIMENTS), ExperimentResults, SlopePool, ClaimPool]
-    return {kind.FORMAT: kind for kind in kinds}
+    kinds: list[type[Outcome]] = [*(each.results for each in EXPERIMENTS), ExperimentResults, Pool]
+    return {kind.FORMAT: kind for kind in kinds} | {Pool.EARLIER_FORMAT: Pool}
 
 
 class _Shown(Finding):
@@ -135,17 +135,17 @@ class Results(_Preformatted):
     @property
     def difference(self) -> Difference | None:
         """The self slope minus the comparator's."""
-        return self.record.difference if isinstance(self.record, SlopeResults | SlopePool) else None
+        return self.record.difference if isinstance(self.record, SlopeResults | Pool) else None
 
     @property
     def slopes(self) -> dict[str, Estimate | None]:
         """By addressee."""
-        return dict(self.record.slopes) if isinstance(self.record, SlopeResults | SlopePool) else {}
+        return dict(self.record.slopes) if isinstance(self.record, SlopeResults | Pool) else {}
 
     @property
     def rivals(self) -> list[Rival]:
         """What else could explain the reading, and whether each is ruled out."""
-        return self.record.rivals if isinstance(self.record, SlopeResults | SlopePool) else []
+        return self.record.rivals if isinstance(self.record, SlopeResults | Pool) else []
 
     @property
     def gates(self) -> list[Check]:

@@ -10,6 +10,7 @@ from selfother_stats.api.arguments import public
 from selfother_stats.api.studies import open_study
 from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import PathLike
+from selfother_stats.core.paths import short_name
 from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.planning.prediction_truths import Truth, simulate_predictions, truth_named
@@ -58,6 +59,8 @@ def simulate(
         trials = simulate_trials(plannable(plan, every_regime=True), assumptions_for(scenario, assume), int(seed))
     # The trials hold the study as it was written, and rehearse its registration.
     about = trials.metadata.updated(study=plan.resolved() | {"name": f"{plan.name} (simulated)"})
+    if "model" in plan.open:
+        about = about.updated(model=plan.model.id and short_name(plan.model.id))
     if entries := entries_of(plan):
         about = about.updated(registration=attachment(entries, None, len(entries)))
     tree = to_tree(replace(trials, metadata=about))

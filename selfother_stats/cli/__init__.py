@@ -25,6 +25,7 @@ COMMANDS: dict[Callable[..., None], str] = {
     preparing.simulate: "simulate concept -o simulated.nc",
     preparing.power: "power study.yaml --seeds 2,3,4 -o plan",
     preparing.register: "register study.yaml",
+    preparing.join: "join protocol.yaml 'Lab A' --model Qwen/Qwen2.5-7B-Instruct -o lab-a.yaml",
     collecting.run: "run study.yaml -o runs/mine",
     collecting.status: "status runs/mine",
     collecting.inject: "inject injection -o runs/injection",

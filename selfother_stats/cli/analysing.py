@@ -86,7 +86,7 @@ def pool(
     allow_mixed: Annotated[
         bool, typer.Option("--allow-mixed", help="Pool different constructs, comparators or regimes.")
     ] = False,
-    rope: Annotated[float | None, typer.Option(help="Half-width of the ROPE: 0.25.")] = None,
+    rope: Annotated[float | None, typer.Option(help="Half-width of the ROPE: the protocol's, or 0.25.")] = None,
     mu_scale: Annotated[
         float | None, typer.Option(help="SD of the normal prior on the mean: 1, or 4 for injection.")
     ] = None,
@@ -94,6 +94,10 @@ def pool(
         float | None, typer.Option(help="Half-normal scale of the SD between studies: 0.25, or 1 for injection.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the random numbers.")] = None,
+    set_: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Analyse every study again with this option changed."),
+    ] = None,
     claim: Claims = None,
     at_size: Annotated[
         list[str] | None, typer.Option(metavar="SIZE", help="Predict at this size, such as 70B. May be repeated.")
@@ -112,6 +116,7 @@ def pool(
         seed=seed,
         claims=claim or (),
         at_size=at_size or (),
+        settings=pairs_of("--set", set_ or [], "analysis.priors.slope=0.5"),
     )
     reported(pooled, output)
 
@@ -159,16 +164,18 @@ def import_(
 
 
 def export(
-    source: Annotated[str, typer.Argument(help="Trials or their folder; or a study file or a preset.")],
+    source: Annotated[str, typer.Argument(help="Trials or their folder; a study file or a preset; or a pool file.")],
     output: Folder,
-    format_: Annotated[str | None, typer.Option("--format", help="For trials: csv (the default) or parquet.")] = None,
+    format_: Annotated[str | None, typer.Option("--format", help="For tables: csv (the default) or parquet.")] = None,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
-    """Write trials as tidy tables, or a study as training files and prompts for any other stack."""
+    """Write trials or a pool as tidy tables, or a study as training files and prompts for any other stack."""
     folder = api.export(source, output, format=format_)
     names = sorted(path.name for path in folder.iterdir())
     back = "selfother import {}" + " --answers FILE" * ("kit.json" in names)
+    if "pool.yaml" in names:
+        back = "selfother pool {}/pool.yaml"
     wrote(f"Wrote to {output}:", ", ".join(names), f"send the folder. To read it back: {back}", output)
 
 

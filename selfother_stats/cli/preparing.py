@@ -55,6 +55,26 @@ def register(
     wrote("Text to post:", text, "post it where its date is kept, and keep the record that lies beside {}", study)
 
 
+def join(
+    protocol: Annotated[Path, typer.Argument(help="A registered study file that leaves some keys open.")],
+    lab: Annotated[str, typer.Argument(help="The lab's name, from which its seeds are made.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new study file, or a new folder for a kit.")],
+    model: Annotated[str | None, typer.Option(metavar="ID", help="The lab's model.")] = None,
+    revision: Annotated[str | None, typer.Option(metavar="COMMIT", help="That model's revision.")] = None,
+    kit: Annotated[bool, typer.Option("--kit", help="Write training files and prompts for another stack.")] = False,
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+) -> None:
+    """Give a lab its study file or its kit, with its own model and seeds, under a protocol's registration."""
+    path = api.join(protocol, lab, output, model=model, revision=revision, kit=kit)
+    if kit:
+        wrote("Wrote", path, "send the folder. To read it back: selfother import {} --answers FILE", path)
+    else:
+        wrote(
+            "Wrote", path, "send it with its .registration.json. The lab starts with: selfother run {} --dry-run", path
+        )
+
+
 def simulate(
     scenario: Annotated[str, typer.Argument(help=SCENARIOS)],
     output: File = Path("simulated.nc"),
@@ -83,10 +103,17 @@ def power(
     seed: Seed = 0,
     jobs: Annotated[int | None, typer.Option(help="Processes to use; by default, one a core.")] = None,
     claim: Annotated[str | None, typer.Option(metavar="TEXT", help="Plan for a claim, by its text or name.")] = None,
+    labs: Annotated[str | None, typer.Option(metavar="N,N", help="For a pool file: numbers of labs to try.")] = None,
+    spread: Annotated[
+        float | None, typer.Option(help="For a pool file: the SD of the true difference between models, 0.15.")
+    ] = None,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
-    """Give the probability of each verdict by seeds, doses and pairs, and the cheapest adequate design."""
+    """Give the probability of each verdict by seeds, doses and pairs, and the cheapest adequate design.
+
+    For a pool file, give it by the number of labs.
+    """
     result = api.power(
         study,
         output,
@@ -101,10 +128,11 @@ def power(
         seed=seed,
         jobs=jobs,
         claim=claim,
+        labs=_numbers("labs", labs),
+        spread=spread,
     )
-    wrote(
-        f"{result}\n\nReport:", output / "power.html", "put a design in your study file, then: selfother register FILE"
-    )
+    step = "list the labs in your pool file" if "labs" in result.table else "put a design in your study file"
+    wrote(f"{result}\n\nReport:", output / "power.html", f"{step}, then: selfother register FILE")
 
 
 def _assumptions(settings: list[str] | None) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from selfother_stats.core.estimate import Estimate
-from selfother_stats.core.grammar import Comparison, Statement, parse
+from selfother_stats.core.grammar import Comparison, Statement, parse, without_ending
 from selfother_stats.core.notice import Notice, Said
 from selfother_stats.core.record import Real, Record
 
@@ -70,6 +70,12 @@ class Claim(Record):
     def rule(self) -> tuple[Statement, float, float]:
         """Claims with the same rule have the same outcome, however they are named and spaced."""
         return self.statement, self.level, self.margin
+
+    @property
+    def of_the_whole(self) -> "Claim":
+        """Without the seeds, halves or studies that it must hold in."""
+        stated = {name: getattr(self, name) for name in Claim.model_fields}
+        return Claim.model_validate(stated | {"text": without_ending(self.text)})
 
     def sentence_for(self, outcome: Outcome) -> str | None:
         return {"held": self.if_held, "failed": self.if_failed, "undecided": self.if_undecided}[outcome]

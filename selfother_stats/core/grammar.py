@@ -1,6 +1,7 @@
 """The grammar of claims. A claim's text becomes a tree, which is evaluated on draws and never run as code."""
 
 import operator
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from selfother_stats.core.errors import InputError
 
 GRAMMAR = r"""
-claim: test ("and"i test)* [EVERY_SEED | EACH_HALF]
+claim: test ("and"i test)* [EVERY_SEED | EACH_HALF | EVERY_STUDY]
 test: sum (">" | ">=" | "≥") sum          -> above
     | sum ("<" | "<=" | "≤") sum          -> below
     | sum "within"i ("±" | "+/-")? NUMBER ["of"i sum] -> within
@@ -23,6 +24,7 @@ test: sum (">" | ">=" | "≥") sum          -> above
     | WORD ["[" LABEL ("," LABEL)* "]"]   -> name
     | "(" sum ")"
 EVERY_SEED: /,?\s*in\s+every\s+seed/i
+EVERY_STUDY: /,?\s*in\s+every\s+(study|lab)/i
 EACH_HALF: /,?\s*in\s+(each\s+half|both\s+halves)/i
 PLUS_OR_MINUS: "+" | "-"
 TIMES_OR_OVER: "*" | "/"
@@ -41,8 +43,9 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 }
 LONGEST = 400
 EXAMPLES = "'slope[self] - slope[typical] > 0.1', 'difference within 0.25' or 'difference > 0 in each half'"
-Parts = Literal["", "seeds", "halves"]
-"""What a claim must hold in: the whole study, every seed, or each half of the seeds."""
+Parts = Literal["", "seeds", "halves", "studies"]
+"""What a claim must hold in: the whole study, every seed, each half of the seeds, or every study of a pool."""
+ENDINGS: dict[str, Parts] = {"EVERY_SEED": "seeds", "EACH_HALF": "halves", "EVERY_STUDY": "studies"}
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,7 @@ class _ToStatement(Transformer[Token, Statement]):
         *comparisons, ending = found
         if ending is None:
             return Statement(tuple(comparisons), "")
-        return Statement(tuple(comparisons), "seeds" if ending.type == "EVERY_SEED" else "halves")
+        return Statement(tuple(comparisons), ENDINGS[ending.type])
 
     def above(self, left: Expression, right: Expression) -> Comparison:
         if isinstance(right, Number):
@@ -161,6 +164,11 @@ class _ToStatement(Transformer[Token, Statement]):
 @cache
 def _parser() -> Lark:
     return Lark(GRAMMAR, start="claim", parser="lalr", transformer=_ToStatement())
+
+
+def without_ending(text: str) -> str:
+    """The same claim about a whole."""
+    return re.sub(r"(?i),?\s*in\s+(every|each|both)\s+\w+\s*$", "", text)
 
 
 @lru_cache(maxsize=256)

@@ -26,6 +26,9 @@ class _Tested(NamedTuple):
 
 def judge(claim: Claim, quantities: Quantities) -> Finding:
     statement = claim.statement
+    if statement.parts == "studies":
+        here = judge(claim.of_the_whole, quantities)
+        return finding_of(claim, "undecided", parts=here.parts, reasons=[note("needs_a_pool", here=here.outcome)])
     comparisons = [Comparison(_direct(x.expression, quantities), x.relation, x.bound) for x in statement.comparisons]
     names = list(dict.fromkeys(name for each in comparisons for name in names_in(each.expression)))
     quantities = quantities.together(names)

@@ -22,26 +22,28 @@ FORMAT, FORMAT_VERSION, MANIFEST = "selfother-tables", 1, "metadata.json"
 KINDS = {"f": "number", "i": "integer", "u": "integer", "b": "flag"}
 
 
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """As Parquet or CSV, by the path's suffix."""
+    if path.suffix == ".parquet":
+        table.to_parquet(path, index=False)
+        return
+    safe = table.assign(**{name: defused(values) for name, values in table.items() if values.dtype.kind not in KINDS})
+    safe.to_csv(
+        path,
+        header=defused(pd.Series(table.columns)).tolist(),
+        index=False,
+        quoting=csv.QUOTE_NONNUMERIC,
+        encoding="utf-8-sig",  # without the mark, Excel takes the text for Windows-1252
+        lineterminator="\n",
+    )
+
+
 def write_tables(trials: Trials, folder: Path, suffix: str) -> None:
     columns = {}
     for name, table in trials.tables.items():
-        if not len(table):
-            continue
-        columns[name] = {column: KINDS.get(values.dtype.kind, "text") for column, values in table.items()}
-        if suffix == "parquet":
-            table.to_parquet(folder / f"{name}.parquet", index=False)
-            continue
-        safe = table.assign(
-            **{column: defused(table[column]) for column, kind in columns[name].items() if kind == "text"}
-        )
-        safe.to_csv(
-            folder / f"{name}.csv",
-            header=defused(pd.Series(table.columns)).tolist(),
-            index=False,
-            quoting=csv.QUOTE_NONNUMERIC,
-            encoding="utf-8-sig",  # without the mark, Excel takes the text for Windows-1252
-            lineterminator="\n",
-        )
+        if len(table):
+            columns[name] = {column: KINDS.get(values.dtype.kind, "text") for column, values in table.items()}
+            write_table(table, folder / f"{name}.{suffix}")
     manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "suffix": suffix, "columns": columns}
     write_json(
         folder / MANIFEST,

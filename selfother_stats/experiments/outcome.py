@@ -21,7 +21,6 @@ from selfother_stats.registration.status import Registration
 from selfother_stats.study.loading import Change
 from selfother_stats.study.schema import Study
 from selfother_stats.study.stored import stored_study
-from selfother_stats.trials.merging import design_hash
 from selfother_stats.trials.metadata import Origin, Setup
 from selfother_stats.trials.replies import scoring_notices
 from selfother_stats.trials.tables import Trials
@@ -58,7 +57,9 @@ class Provenance(Origin):
     trials_hash: str
     """Identifies the answers and the design, whatever the order of rows."""
     design_hash: str | None = None
-    """Of all that decides an adapter and its reads, but for its seed."""
+    """In the results of earlier releases, which merged the runs of one design."""
+    asked_on: list[str] = []
+    """The scales that the ratings were given on, such as 1-7, whatever points the analysis is in."""
     imported: bool = False
     comparator: str = ""
     regime: str | None = None
@@ -160,10 +161,11 @@ def context_of(
 ) -> Context:
     metadata, changes = trials.metadata, [change.notice for change in changed]
     notices = list(_status(trials, changes))
+    scales = trials["ratings"][["scale_lo", "scale_hi"]].drop_duplicates()
     provenance = Provenance(
         **{name: getattr(metadata, name) for name in Origin.model_fields},
         trials_hash=trials.content_hash(),
-        design_hash=design_hash(trials),
+        asked_on=[f"{lowest:g}-{highest:g}" for lowest, highest in sorted(scales.to_numpy().tolist())],
         imported=metadata.imported is not None,
         collected_with=metadata.setups,
         analysed_with=analysis_versions(),

@@ -141,11 +141,14 @@ def power_table(
     verdicts = np.reshape(in_parallel(one_study, tasks, jobs, "simulating studies"), (len(sizes), -1))
     rows = []
     for size, design, found in zip(sizes, designs, verdicts, strict=True):
-        hits = int(np.isin(found, target).sum())
-        lower, upper = binomtest(hits, len(found)).proportion_ci(method="wilson")
         row = dict(zip(["seeds", "doses", "pairs", "adapters", "cost"], [*size, *cost(design)], strict=True))
-        shares: dict[str, object] = {verdict: np.mean(found == verdict) for verdict in words}
-        rows.append(
-            row | {"power": hits / len(found), "lower": lower, "upper": upper, **shares, "replications": len(found)}
-        )
+        rows.append(row | shares_of(found, words, target))
     return pd.DataFrame(rows)
+
+
+def shares_of(found: np.ndarray, words: Sequence[str], target: Sequence[str]) -> dict[str, object]:
+    """The power, with its Monte Carlo interval, and how often each of the words came up."""
+    hits = int(np.isin(found, target).sum())
+    lower, upper = binomtest(hits, len(found)).proportion_ci(method="wilson")
+    shares = {word: np.mean(found == word) for word in words}
+    return {"power": hits / len(found), "lower": lower, "upper": upper, **shares, "replications": len(found)}

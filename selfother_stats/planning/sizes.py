@@ -13,7 +13,15 @@ from selfother_stats.study.loading import StudyLike, load_study
 from selfother_stats.study.options import THIRD_PERSON
 from selfother_stats.study.schema import Study
 
-LARGEST = {"seeds": 100, "doses": 100, "pairs": 200, "replications": 100_000, "jobs": 1024, "seed": 2**32 - 1}
+LARGEST = {
+    "seeds": 100,
+    "doses": 100,
+    "pairs": 200,
+    "replications": 100_000,
+    "labs": 100,
+    "jobs": 1024,
+    "seed": 2**32 - 1,
+}
 
 
 def plannable(study: StudyLike, every_regime: bool = False) -> Study:

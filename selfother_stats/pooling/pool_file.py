@@ -177,6 +177,8 @@ class PoolFile(_Part):
     studies: Annotated[tuple[Contribution, ...], Field(max_length=MOST_STUDIES)] = ()
     """Each has a `label`, and a `path` from this file or a `published` estimate."""
     name: str | None = None
+    protocol: str | None = None
+    """A registered study file, as a path from this one. Its gates, priors and rules judge every study."""
     experiment: str | None = None
     """By default, whichever its studies are of. A pool that is registered without one is of self_other."""
     include: dict[str, Rule] = {}
@@ -190,6 +192,7 @@ class PoolFile(_Part):
     """The columns to regress on, each on its own."""
     claims: Claims = ()
     rope: Positive = 0.25
+    """By default, the protocol's."""
     mu_scale: Scale | None = None
     """SD of the normal prior on the mean: 1, or 4 for injection."""
     tau_scale: Scale | None = None
@@ -221,7 +224,9 @@ class PoolFile(_Part):
         """What a registration freezes, beside the claims. Studies, and places to predict at, may be added freely."""
         moderators: Json = {SIZE: "log"}
         moderators |= {x.column: x.scale for x in self.moderators if x.scale or x.column != SIZE}
-        return self.model_dump(mode="json", exclude={"studies", "name", "claims"}) | {"moderators": moderators}
+        return self.model_dump(mode="json", exclude={"studies", "name", "claims", "protocol"}) | {
+            "moderators": moderators
+        }
 
     def check_columns(self) -> None:
         known = dict.fromkeys([*KNOWN_COLUMNS, *(name for study in self.studies for name in study.columns)])
@@ -233,6 +238,12 @@ class PoolFile(_Part):
 def is_pool_file(path: Path) -> bool:
     """A pool file has the key `studies`, and a study file does not."""
     return path.is_file() and "studies" in read_yaml(path, _Keys, as_text=True).model_fields_set
+
+
+def pool_file_in(given: object) -> Path | None:
+    """Where a function takes a study or a pool."""
+    path = Path(given).expanduser() if isinstance(given, str | Path) else None
+    return path if path and is_pool_file(path) else None
 
 
 class _Keys(Section):

@@ -22,8 +22,6 @@ DRAWS = 2500
 """A fit is so cheap that the ends of its heavy-tailed intervals can be made steady."""
 SIZE_OF_DRAWS = Sampler().chains * DRAWS
 T = TypeVar("T")
-FEW_STUDIES = 5
-"""With fewer, the prior on the SD between studies matters."""
 MOST_SHARED = 0.9
 """Of a study's variance. It is also what is assumed of results that do not record their share."""
 
@@ -35,25 +33,33 @@ class Wording(NamedTuple):
     """Of each quantity's variance."""
 
 
+class Lineage(NamedTuple):
+    """A study whose model is not known is taken to have one of its own."""
+
+    model: str | None
+    family: str | None
+
+
 @dataclass(frozen=True)
 class PoolFits:
     studies: Sequence[Mapping[str, Estimate]]
     """Each study's estimates, by quantity."""
     options: PoolOptions
     wordings: Sequence[Wording] = ()
-    families: Sequence[str | None] = ()
-    """Each study's base model."""
+    lineages: Sequence[Lineage] = ()
     design: np.ndarray | None = None
     """A row for each study, where there is a moderator."""
+    units: Mapping[str, float] = field(default_factory=dict)
+    """What the priors' scales are multiplied by, for each quantity that is not in the usual unit."""
     done: dict[str, xr.DataTree] = field(default_factory=dict)
 
     def only(self, kept: Sequence[int]) -> "PoolFits":
         def some(values: Sequence[T]) -> list[T]:
             return [values[at] for at in kept] if values else []
 
-        studies, wordings, families = some(self.studies), some(self.wordings), some(self.families)
+        studies, wordings, lineages = some(self.studies), some(self.wordings), some(self.lineages)
         design = None if self.design is None else self.design[list(kept)]
-        return replace(self, studies=studies, wordings=wordings, families=families, design=design, done={})
+        return replace(self, studies=studies, wordings=wordings, lineages=lineages, design=design, done={})
 
     def draws(self, quantity: str, name: str = "mu") -> np.ndarray:
         if quantity not in self.done:
@@ -64,15 +70,15 @@ class PoolFits:
             figures = np.column_stack([data.means, data.sds, data.x]).round(4).tolist()
             seed = crc32(f"{self.options.seed} {quantity} {figures}".encode())
             settings = Settings(**sampler, seed=seed, integrated=True)
-            self.done[quantity] = between_studies.fit(data, self._priors, settings)
+            self.done[quantity] = between_studies.fit(data, self._priors(quantity), settings)
         return self.done[quantity]["posterior"][name].to_numpy()
 
     def model(self, quantity: str, names: Sequence[str]) -> Any:
-        return between_studies.build(self._data(quantity), self._priors, names)
+        return between_studies.build(self._data(quantity), self._priors(quantity), names)
 
-    @property
-    def _priors(self) -> between_studies.Priors:
-        return between_studies.Priors(self.options.mu_scale, self.options.tau_scale)
+    def _priors(self, quantity: str) -> between_studies.Priors:
+        unit = self.units.get(quantity, 1.0)
+        return between_studies.Priors(unit * self.options.mu_scale, unit * self.options.tau_scale)
 
     def _having(self, quantity: str) -> "PoolFits":
         """A published estimate has the difference alone."""
@@ -89,10 +95,20 @@ class PoolFits:
                 # Two studies share no more than the lesser of their parts. So each keeps its variance, and no study
                 # gets a negative weight, as an imprecise one would if their errors were taken to be proportional.
                 shared[np.ix_(group, group)] = np.minimum.outer(parts, parts)
-        families = pd.factorize(pd.Series([family or at for at, family in enumerate(self.families)], dtype=object))[0]
-        # With one family the pool is about that model, and with a family each there is nothing to allow for.
-        grouped = 1 < len(set(families)) < len(families)
-        return between_studies.Studies(means, np.sqrt(own), shared, self.design, families if grouped else None)
+        return between_studies.Studies(means, np.sqrt(own), shared, self.design, self._groupings)
+
+    @property
+    def _groupings(self) -> dict[str, np.ndarray]:
+        """With one group the pool is about that group. With no fewer than the level below, it has nothing to add."""
+        models = [each.model or at for at, each in enumerate(self.lineages)]
+        families = [each.family or model for each, model in zip(self.lineages, models, strict=True)]
+        found, below = {}, len(models)
+        for name, labels in (("model", models), ("family", families)):
+            numbers, distinct = pd.factorize(pd.Series(labels, dtype=object))
+            if 1 < len(distinct) < below:
+                found[name] = numbers
+            below = len(distinct)
+        return found
 
     def estimate(self, quantity: str, name: str = "mu") -> Estimate:
         return from_draws(self.draws(quantity, name))
@@ -111,8 +127,8 @@ class PoolFits:
         return all(tree.attrs["converged"] for tree in self.done.values())
 
 
-def families_of(members: Members) -> list[str | None]:
-    return [member.column("family") for member in members]
+def lineages_of(members: Members) -> list[Lineage]:
+    return [Lineage(member.column("model"), member.column("family")) for member in members]
 
 
 def cumulative(members: Members, fits: PoolFits, quantity: str) -> list[Cumulative]:

@@ -1,17 +1,18 @@
 """The results of a pool, as `results.json` holds them."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from selfother_stats.core.check import CheckStatus
+from selfother_stats.core.claim import Finding
 from selfother_stats.core.estimate import Difference, Estimate
 from selfother_stats.core.lexicon import RISK, Lexicon
-from selfother_stats.core.notice import Said
+from selfother_stats.core.notice import Notice, Said
 from selfother_stats.core.record import Json, Record
 from selfother_stats.experiments.outcome import Diagnostics, Outcome, Provenance
-from selfother_stats.experiments.self_other.rules import Rules, Verdict
-from selfother_stats.experiments.self_other.slope_results import Corrected, KInfo, Rival
+from selfother_stats.experiments.self_other.rules import Rules
+from selfother_stats.experiments.self_other.slope_results import Corrected, Counts, KInfo, Rival
 from selfother_stats.experiments.self_other.upgrade import from_format_1
 from selfother_stats.pooling.pool_file import Scale
 from selfother_stats.registration.status import Registration
@@ -40,41 +41,45 @@ class RunRegistration(Registration):
 
 
 class Listed(Record):
-    """A study that was given to the pool."""
+    """A study that was given to the pool, as the pool's standard judges it."""
 
     name: str
     included: bool
     reason: Said | None
     """Why it is not."""
+    interpretable: bool = True
+    in_wider_pool: bool = True
+    """False for one that cannot be interpreted, or is of another regime than the headline."""
     verdict: str
     reading: str
     warnings: list[Said]
-    merged: list[str]
-    """The runs whose trials were merged to make it."""
     registration: list[RunRegistration]
     provenance: Provenance
     columns: dict[str, str] = {}
-
-
-class ListedSlopes(Listed):
-    interpretable: bool
-    in_wider_pool: bool = True
-    """False for one that cannot be interpreted, or is of another regime than the headline."""
+    departures: list[Said] = []
+    """How its own options differ from the pool's standard."""
+    has_trials: bool | None = None
+    """Whether the pool analysed its trials, or took its results as they stood."""
+    claims: list[Finding] = []
+    """The protocol's claims, and those about every study, in this study alone."""
+    merged: list[str] = []
+    """In pools of format 1 and 2: the runs whose trials were merged to make it."""
     source: str | None = None
-    """Of a published estimate."""
-    labels: list[Said]
+    """Of a published estimate. This and the rest are for fine-tuning studies."""
+    labels: list[Said] = []
     scale: ScaleName = "1-9"
-    """What it was asked on. Its estimates here are in the pool's points."""
-    difference: Difference | None
-    shrunken: Estimate | None
-    gates: list[CheckStatus]
-    k_info: list[KInfo]
-    k_info_keyed: list[KInfo]
+    """Whose points its own results are in. Its estimates here are in the pool's."""
+    counts: Counts | None = None
+    difference: Difference | None = None
+    shrunken: Estimate | None = None
+    gates: list[CheckStatus] = []
+    k_info: list[KInfo] = []
+    k_info_keyed: list[KInfo] = []
 
 
 class PooledReading(Record):
     difference: Difference | None = None
-    reading: Verdict = "not_estimable"
+    reading: str = "not_estimable"
     rules: Rules = Rules()
     survives_transform: bool | None = None
     """In the results of earlier releases."""
@@ -84,12 +89,14 @@ class Refit(PooledReading):
     factor: float | None = None
     """Of the prior scale of tau."""
     left_out: str | None = None
+    verdict: str | None = None
+    """Under another prior."""
     converged: bool
     changed: bool
 
 
-class PooledSlopes(PooledReading):
-    verdict: Verdict = "not_estimable"
+class Pooled(PooledReading):
+    verdict: str = "not_estimable"
     reasons: list[Said] = []
     labels: list[Said] = []
     tau: Estimate | None = None
@@ -102,8 +109,8 @@ class PooledSlopes(PooledReading):
     rivals: list[Rival] = []
 
 
-class WiderPool(PooledSlopes):
-    """A pool beside the headline: with the studies that did not run every gate, or of another regime."""
+class WiderPool(Pooled):
+    """A pool beside the headline: with the studies that cannot be held to its standard, or of another regime."""
 
     studies: int
 
@@ -155,37 +162,6 @@ class Cumulative(Record):
     mean: Estimate
 
 
-class Pool(Outcome):
-    name: str | None = None
-    options: PoolOptions
-    plan: Json = {}
-    """The keys of the pool file, but for its studies."""
-    provenance: PoolProvenance
-
-
-class SlopePool(PooledSlopes, Pool):
-    """A pool of fine-tuning studies."""
-
-    FORMAT, VERSION = "selfother-pool", 2
-
-    verdict: Verdict
-    reading: Verdict
-    sentence: Said
-    scale: ScaleName
-    rope: float
-    wider_pool: WiderPool | None
-    regimes: dict[str, WiderPool] = {}
-    """The pools of the regimes that are kept apart from the headline."""
-    trends: list[Trend] = []
-    cumulative: list[Cumulative] = []
-    checks: PoolChecks
-    studies: list[ListedSlopes]
-
-    @classmethod
-    def upgraded(cls, content: Json) -> Json:
-        return from_format_1(content) if content.get("format_version") == 1 else content
-
-
 class PooledClaim(Record):
     """How the first quantity of one of the experiment's claims varies between studies."""
 
@@ -200,11 +176,80 @@ class PooledClaim(Record):
     cumulative: list[Cumulative] = []
 
 
-class ClaimPool(Pool):
-    """A pool of any other experiment, claim by claim. Its verdict rests on all of the experiment's own claims."""
+class Brief(Record):
+    """A pool's result at one time, or under one set of settings."""
 
-    FORMAT, VERSION = "selfother-claim-pool", 1
+    verdict: str
+    difference: Estimate | None
+    studies: list[str]
+    """Those in it."""
+    claims: dict[str, str]
+    """Each one's outcome."""
 
-    pooled: list[PooledClaim]
-    sampler: list[Diagnostics]
+
+class Replacement(Record):
+    """Answers that had arrived were replaced or withdrawn."""
+
+    date: str
+    reason: str | None
+    changes: list[Said]
+    before: Brief | None
+    after: Brief | None
+
+
+class Judged(Record):
+    """The one standard by which the pool judged its studies."""
+
+    protocol: str | None
+    """The hash of the registration that it comes from. With none, it is the defaults."""
+    analysis: Json
+    gates: Json
+
+
+class Pool(Pooled, Outcome):
+    """A pool of studies of one experiment.
+
+    Fine-tuning studies have one headline quantity, the difference of slopes. The others have one in `pooled` for each
+    of the experiment's claims, and no `scale`.
+    """
+
+    FORMAT, VERSION = "selfother-pool", 3
+    EARLIER_FORMAT: ClassVar[str] = "selfother-claim-pool"
+
+    name: str | None = None
+    sentence: Said = Notice(code="no_sentence")
+    scale: ScaleName | None = None
+    rope: float
+    options: PoolOptions
+    plan: Json = {}
+    """The keys of the pool file, but for its studies and its protocol."""
+    standard: Judged | None = None
+    provenance: PoolProvenance
+    wider_pool: WiderPool | None = None
+    regimes: dict[str, WiderPool] = {}
+    """The pools of the regimes that are kept apart from the headline."""
+    trends: list[Trend] = []
+    cumulative: list[Cumulative] = []
+    pooled: list[PooledClaim] = []
+    checks: PoolChecks
     studies: list[Listed]
+    unchanged: Brief | None = None
+    """Where settings were changed for this analysis: the result without that."""
+    replacements: list[Replacement] = []
+
+    @property
+    def brief(self) -> Brief:
+        return Brief(
+            verdict=self.verdict,
+            difference=self.difference,
+            studies=[each.name for each in self.studies if each.included],
+            claims={each.name: each.outcome for each in self.findings},
+        )
+
+    @classmethod
+    def upgraded(cls, content: Json) -> Json:
+        if content.get("format") == cls.EARLIER_FORMAT:
+            options = content.get("options")
+            rope = options.get("rope") if isinstance(options, dict) else None
+            return content | {"rope": rope, "checks": {"sampler": content.get("sampler")}}
+        return from_format_1(content) if content.get("format_version") == 1 else content

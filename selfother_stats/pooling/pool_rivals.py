@@ -1,6 +1,6 @@
 """Rival explanations of a pool's reading. What each study allowed for is pooled, and judged as in one study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from selfother_stats.core.claim import inside_rope
@@ -25,11 +25,11 @@ def pooled(fits: PoolFits) -> Estimates:
     return Estimates(fits.estimate, lambda quantity, _: [fits.estimate(quantity)], {}, least_parts=1)
 
 
-def corrected_fits(members: list[SlopeMember], fits: PoolFits) -> PoolFits:
+def corrected_fits(members: Sequence[SlopeMember], fits: PoolFits) -> PoolFits:
     return replace(fits, studies=[member.corrected for member in members], done={})
 
 
-def pool_rivals(members: list[SlopeMember], fits: PoolFits, reading: Verdict) -> Iterator[Rival]:
+def pool_rivals(members: Sequence[SlopeMember], fits: PoolFits, reading: Verdict) -> Iterator[Rival]:
     for name, explanation in RIVALS.items():
         if reading in explanation.explains:
             yield _rival(name, explanation, members, fits, reading)
@@ -44,9 +44,9 @@ def pool_rivals(members: list[SlopeMember], fits: PoolFits, reading: Verdict) ->
         yield Rival(name="unlike_studies", status=status, figure=note("new_study"), difference=new)
 
 
-def _allowed(name: str, members: list[SlopeMember], fits: PoolFits) -> list[PoolFits]:
+def _allowed(name: str, members: Sequence[SlopeMember], fits: PoolFits) -> list[PoolFits]:
     """A study that could not allow for the rival enters as it stands."""
-    ways = [found.estimates if (found := member.results.allowed.get(name)) else [] for member in members]
+    ways = [member.allowed(name) for member in members]
     allowed = []
     for at in range(max(map(len, ways))):
         studies = [own[at] if at < len(own) else member.corrected for own, member in zip(ways, members, strict=True)]
@@ -54,12 +54,12 @@ def _allowed(name: str, members: list[SlopeMember], fits: PoolFits) -> list[Pool
     return allowed
 
 
-def _statuses(name: str, members: list[SlopeMember]) -> list[RivalStatus | None]:
+def _statuses(name: str, members: Sequence[SlopeMember]) -> list[RivalStatus | None]:
     return [found.status if (found := member.results.allowed.get(name)) else "not_testable" for member in members]
 
 
 def alternatives(
-    members: list[SlopeMember], fits: PoolFits, quantities: PoolQuantities, subjects: set[Name]
+    members: Sequence[SlopeMember], fits: PoolFits, quantities: PoolQuantities, subjects: set[Name]
 ) -> Iterator[Alternative]:
     """The pool's quantities, with the measurement allowed for in every study as in `fits`, and then each rival."""
 
@@ -69,7 +69,7 @@ def alternatives(
     yield Alternative(MEASUREMENT, under(fits))
     # A trend or a subgroup can rest on the studies in which self is ahead, however few they are.
     ahead = any(each["difference"].mean > 0 for each in fits.studies)
-    compares = len(subjects) > 1 or Name("difference") in subjects
+    compares = len(subjects) > 1 or any(each.word == "difference" for each in subjects)
     asked = Asked.of(ahead, [fits.estimate("self"), fits.estimate("comparator")], compares)
     for name, explanation in RIVALS.items():
         is_open = _statuses(name, members).count("not_ruled_out") >= OPEN_SHARE * len(members)
@@ -77,7 +77,9 @@ def alternatives(
         yield from explanation.alternatives(name, "not_ruled_out" if is_open else None, allowed, asked)
 
 
-def _rival(name: str, explanation: Explanation, members: list[SlopeMember], fits: PoolFits, reading: Verdict) -> Rival:
+def _rival(
+    name: str, explanation: Explanation, members: Sequence[SlopeMember], fits: PoolFits, reading: Verdict
+) -> Rival:
     """A rival that some study could not allow for is never ruled out."""
     statuses, allowed = _statuses(name, members), list(map(pooled, _allowed(name, members, fits)))
     untested, unsettled = statuses.count("not_testable"), statuses.count("not_ruled_out")

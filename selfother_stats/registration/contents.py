@@ -3,18 +3,19 @@
 from selfother_stats.core.files import digest
 from selfother_stats.core.paths import short_name
 from selfother_stats.core.record import Json
-from selfother_stats.materials.behaviour import study_items
+from selfother_stats.materials.behaviour import choice_items, study_items
 from selfother_stats.materials.chat_templates import named_template
 from selfother_stats.materials.consistency import own_hash
-from selfother_stats.materials.construct import construct_folder, scorer_of
+from selfother_stats.materials.construct import construct_folder, lexicon_of, scorer_of
 from selfother_stats.materials.examples import batches
 from selfother_stats.materials.injection_prompts import injection_hash
 from selfother_stats.materials.injection_wording import injection_wording
 from selfother_stats.materials.prediction_prompts import PredictionMaterials
-from selfother_stats.materials.runs import plan_runs
-from selfother_stats.materials.wording import load_wording
+from selfother_stats.materials.runs import STEPS, plan_runs
+from selfother_stats.materials.wording import behaviour_of, format_names, load_wording
 from selfother_stats.study.host import find_host, folder_revision
-from selfother_stats.study.schema import Study
+from selfother_stats.study.loading import nested, with_changes
+from selfother_stats.study.schema import Openable, Study
 from selfother_stats.study.stored import fine_tunes
 
 TRAINING, INJECTION, PREDICTION = "training examples", "injection prompts", "prediction prompts"
@@ -32,7 +33,10 @@ def wording_texts(study: Study) -> Json:
 
 def material_hashes(study: Study, version: int) -> dict[str, str]:
     """Of the prompts and examples as generated, so that a change in the code that makes them shows too."""
+    study = _with_open_keys_fixed(study)
     hashes = served_paths(study)
+    if "pilot" in study.open:
+        hashes["choices in every format"] = digest([_choices_in(study, name) for name in _formats(study)])
     if version > 1 and (revisions := _local_revisions(study)):
         hashes["weights of the model"] = digest(revisions)
     if template := named_template(study):
@@ -46,6 +50,26 @@ def material_hashes(study: Study, version: int) -> dict[str, str]:
     if host := find_host(study):
         hashes["weights of the host"] = host.revision
     return hashes
+
+
+def _with_open_keys_fixed(study: Study) -> Study:
+    """So that every lab of a protocol has the same hashes, whatever it filled in."""
+    fixed: dict[Openable, dict[str, object]] = {
+        "model": dict.fromkeys(["model.id", "model.revision", "model.chat_template"]),
+        "seeds": {"design.seeds": list(range(len(study.design.seeds)))},
+        "pilot": {"training.format": _formats(study)[0], "training.steps": STEPS} if "pilot" in study.open else {},
+    }
+    settings = {key: value for what in study.open for key, value in fixed[what].items()}
+    return with_changes(study, nested(settings)) if settings else study
+
+
+def _formats(study: Study) -> list[str]:
+    return format_names(study) if lexicon_of(study).measure == "offers" else [study.training.format]
+
+
+def _choices_in(study: Study, name: str) -> list[str]:
+    in_format = with_changes(study, {"training": {"format": name}})
+    return [item.prompt.id for item in choice_items(in_format, behaviour_of(in_format))]
 
 
 def served_paths(study: Study) -> dict[str, str]:

@@ -13,6 +13,7 @@ from selfother_stats.materials.construct import without_files
 from selfother_stats.registration.contents import served_paths
 from selfother_stats.registration.entries import Entry
 from selfother_stats.study.loading import OPTIONS, changes, merged
+from selfother_stats.study.open_keys import as_left_open
 from selfother_stats.study.schema import Study
 from selfother_stats.trials.tables import ANSWER, Trials
 
@@ -44,7 +45,10 @@ class Terms:
 
 
 def differences(old: Terms, new: Terms, part: Part) -> list[Notice]:
-    found = [change.notice for change in changes(old.settings(part), new.settings(part))]
+    settings = new.settings(part)
+    if part == "collection":
+        settings = as_left_open(settings, old.study)
+    found = [change.notice for change in changes(old.settings(part), settings)]
     if part == "collection" and old.materials and new.materials:
         altered = [name for name, value in old.materials.items() if new.materials.get(name) != value]
         found += [note("materials_differ", name=name) for name in altered]
@@ -95,12 +99,16 @@ def unlike_the_design(trials: Trials, study: Study) -> Iterator[Notice]:
         "doses": [{f"{dose:g}" for dose in table["dose"].dropna()} for table in (adapters, planned)],
         "addressees": [set(ratings["addressee"]), {*study.probes.addressees, *persons}],
     }
+    if "seeds" in study.open:
+        found, wanted = map(len, levels.pop("seeds"))
+        if found != wanted:
+            yield note("count_differs", name="seeds", found=found, planned=wanted)
     for name, (seen, asked) in levels.items():
         if seen != asked:
             yield note("levels_differ", name=name, found=sorted(seen), planned=sorted(asked))
     for name, planned_as in (("model", study.model.id), ("revision", study.model.revision)):
         used = getattr(trials.metadata, name)
-        if planned_as and short_name(used or "") != short_name(planned_as):
+        if planned_as and "model" not in study.open and short_name(used or "") != short_name(planned_as):
             yield note("model_differs", name=name, found=used, planned=planned_as)
     present = {
         "reverse items": (keyed["keying"] == "reverse").any(),

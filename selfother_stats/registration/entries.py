@@ -132,7 +132,11 @@ def record_path(study_file: Path) -> Path:
 
 def entries_of(study: Study) -> list[Entry]:
     """The registration that lies beside the study's file, if any."""
-    if study.file is None or not (path := record_path(study.file)).exists():
+    return recorded_entries(study.file) if study.file else []
+
+
+def recorded_entries(study_file: Path) -> list[Entry]:
+    if not (path := record_path(study_file)).exists():
         return []
     return checked(read_versioned(path, {FORMAT: FORMAT_VERSION}).get("entries"), str(path), Entry)
 

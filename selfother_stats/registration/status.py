@@ -120,6 +120,8 @@ def _judge(terms: list[Terms], before: int, actual: Terms, part: Part, trials: T
         found = differences(registered, actual, part)
         if part == "collection" and (trials.metadata.imported or trials.metadata.edited):
             found += unlike_the_design(trials, registered.study)
+        if part == "collection" and "model" in registered.study.open and not trials.metadata.model:
+            found.append(note("model_unnamed"))
         return found
 
     for index in range(before - 1, len(terms)):

@@ -62,7 +62,12 @@ models: The models that were studied, and all that the others were told of each.
 # A pool
 estimates: The pooled estimates, in {slopes}.
 left-out: The studies that were given but are not in the pool, each with the reason.
-studies: The studies that were given, each with its own result.
+described: The studies that were given.
+studies: Each study's result, under the pool's standard.
+departures: How each study's collection and its own options differ from the pool's standard.
+changed: The pool's result with the settings as they were, and as they were changed for this analysis.
+replacements: Each change to answers that had already arrived, with the pool's verdict and difference on either side of it.
+claims-by-study: Each claim as it comes out in each study alone.
 registration: Whether each study was registered beforehand, and kept to its plan.
 refits: The pooled mean under other priors and without each study, with 95% intervals.
 "*trend-*": The pooled mean, and the range expected of a new study, at each value of the moderator.

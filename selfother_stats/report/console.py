@@ -12,7 +12,7 @@ from selfother_stats.experiments.outcome import Outcome
 from selfother_stats.experiments.prediction.prediction_results import PredictionResults
 from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
-from selfother_stats.pooling.pool_results import SlopePool
+from selfother_stats.pooling.pool_results import Pool
 from selfother_stats.report.claim_text import finding_line, tally_of
 from selfother_stats.report.english import (
     english,
@@ -38,7 +38,7 @@ def console_text(record: Outcome | Screening) -> str:
         return "\n\n".join(_screening(record))
     if isinstance(record, SlopeResults):
         return plain("\n".join(_slopes(record)))
-    if isinstance(record, SlopePool):
+    if isinstance(record, Pool):
         return plain("\n".join(_pool(record)))
     if isinstance(record, PredictionResults):
         return plain("\n".join(_prediction(record)))
@@ -115,7 +115,7 @@ def _prediction(results: PredictionResults) -> Iterator[str]:
     yield f"  Estimates are differences of correlations, with 95% intervals. ROPE ±{results.rope:g}."
 
 
-def _pool(pool: SlopePool) -> Iterator[str]:
+def _pool(pool: Pool) -> Iterator[str]:
     yield from [english(pool.sentence), *measurement_in_words(pool), *map(english, pool.notices)]
     yield ""
     yield from _claims(pool)
@@ -132,7 +132,8 @@ def _pool(pool: SlopePool) -> Iterator[str]:
     for name, each in pool.regimes.items():
         yield _fact(f"Regime {name}", f"{interval(each.difference)}, {each.verdict}, in {each.studies} studies")
     for row in pool.studies:
-        yield _fact(row.name, f"{interval(row.difference)}, {row.verdict}" if row.included else f"out; {row.reason}")
+        found = f"{interval(row.difference)}, {row.verdict}" if row.difference else row.verdict
+        yield _fact(row.name, found if row.included else f"out; {row.reason}")
     yield from _more_warnings(pool)
     if pool.difference:
         yield f"  Rating points ({pool.scale}) per 0.1 of {pool.lexicon.unit}, with 95% intervals. ROPE ±{pool.rope:g}."

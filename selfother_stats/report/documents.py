@@ -10,9 +10,9 @@ from selfother_stats.experiments.prediction.prediction_results import Prediction
 from selfother_stats.experiments.self_other.hosting import Screening
 from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
-from selfother_stats.pooling.pool_results import ClaimPool, SlopePool
+from selfother_stats.pooling.pool_results import Pool
 from selfother_stats.report.document import Document
-from selfother_stats.report.findings_report import claim_pool_document, findings_document
+from selfother_stats.report.findings_report import findings_document
 from selfother_stats.report.injection_report import injection_document
 from selfother_stats.report.pilot_report import pilot_document
 from selfother_stats.report.pool_report import pool_document
@@ -32,8 +32,7 @@ _body.register(ExperimentResults, findings_document)
 _body.register(SlopeResults, study_document)
 _body.register(InjectionResults, injection_document)
 _body.register(PredictionResults, prediction_document)
-_body.register(SlopePool, pool_document)
-_body.register(ClaimPool, claim_pool_document)
+_body.register(Pool, pool_document)
 _body.register(Screening, screen_document)
 _body.register(PilotResults, pilot_document)
 
@@ -49,11 +48,10 @@ def works_cited(record: Outcome) -> list[Reference]:
     source = dict(record)["provenance"]
     kinds = {
         SlopeResults: "self_other",
-        SlopePool: "self_other",
         InjectionResults: "injection",
         PredictionResults: "prediction",
     }
     cites = {kinds.get(type(record), "")}
-    if isinstance(record, SlopePool | ClaimPool):
-        cites |= {"pool", *(str(each.provenance.experiment) for each in record.studies)}
+    if isinstance(record, Pool):
+        cites |= {"pool", *(each.provenance.experiment or "self_other" for each in record.studies)}
     return cited(cites, source.analysed_with.get("selfother-stats", "not known"))

@@ -7,7 +7,7 @@ from selfother_stats.experiments.injection.sweep_results import InjectionResults
 from selfother_stats.experiments.outcome import Outcome
 from selfother_stats.experiments.prediction.prediction_results import QUANTITIES, PredictionResults
 from selfother_stats.experiments.self_other.slope_results import SlopeResults
-from selfother_stats.pooling.pool_results import ClaimPool, SlopePool
+from selfother_stats.pooling.pool_results import Pool
 from selfother_stats.report.arm_sections import k_cell
 from selfother_stats.report.claim_text import probability_text, quoted
 from selfother_stats.report.document import Worded, cell
@@ -31,13 +31,13 @@ def headlines(results: Outcome) -> Named:
                 not_a_finding(probability_text(each.probability), bool(each.reasons)),
             )
     flawed = results.is_flawed if isinstance(results, SlopeResults) else results.verdict == "not_interpretable"
-    if isinstance(results, SlopeResults | SlopePool | PredictionResults):
+    if isinstance(results, SlopeResults | Pool | PredictionResults):
         yield from [("rope", f"{results.rope:g}"), ("sentence", plain(english(results.sentence)))]
     if isinstance(results, SlopeResults):
         yield from ((name, f"{getattr(results.counts, name):,}") for name in ("adapters", "seeds", "pairs"))
-    if isinstance(results, SlopePool | ClaimPool):
+    if isinstance(results, Pool):
         yield "studies", str(sum(each.included for each in results.studies))
-    if isinstance(results, SlopeResults | SlopePool) and results.difference:
+    if isinstance(results, SlopeResults | Pool) and results.difference:
         yield "in-rope", not_a_finding(f"{results.difference.p_in_rope:.0%}", flawed)
     for name, estimate in _estimates(results):
         if estimate:
@@ -45,7 +45,7 @@ def headlines(results: Outcome) -> Named:
 
 
 def _estimates(results: Outcome) -> Iterator[tuple[str, Estimate | None]]:
-    if isinstance(results, SlopeResults | SlopePool):
+    if isinstance(results, SlopeResults | Pool):
         yield "difference", results.difference
         yield "corrected", results.corrected.difference if results.corrected else None
         yield from ((f"slope/{who}", slope) for who, slope in results.slopes.items())
@@ -54,7 +54,7 @@ def _estimates(results: Outcome) -> Iterator[tuple[str, Estimate | None]]:
         yield from [("new-seeds", results.new_seeds), ("bootstrap", results.registered_estimate)]
         for name, rows in (("k-info", results.k_info), ("k-info-keyed", results.k_info_keyed)):
             yield from {f"{name}/{row.arm}": k_cell(row) for row in rows}.items()  # at the top dose
-    elif isinstance(results, SlopePool):
+    elif isinstance(results, Pool):
         yield from [("new-study", results.prediction), ("tau", results.tau)]
     elif isinstance(results, PredictionResults):
         yield from ((name, getattr(results, name)) for name in QUANTITIES)

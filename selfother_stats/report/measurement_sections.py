@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.self_other.rules import CLAIMS, SELF_SPECIFIC
 from selfother_stats.experiments.self_other.slope_results import Corrected, SlopeResults
-from selfother_stats.pooling.pool_results import SlopePool
+from selfother_stats.pooling.pool_results import Pool
 from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.summary import said
 
@@ -14,7 +14,7 @@ LEAST_CORRECTION = 0.2
 """As a share of the ROPE. A smaller one is not named as a cause."""
 
 
-def measurement_in_words(results: SlopeResults | SlopePool) -> list[str]:
+def measurement_in_words(results: SlopeResults | Pool) -> list[str]:
     """Where the protocol's reading differs and why, and then what no data can test."""
     if not (found := results.corrected):
         return []
@@ -32,7 +32,7 @@ def _causes(found: Corrected, rope: float) -> list[str]:
     return [name for name in by_size if abs(found.corrections[name]) >= LEAST_CORRECTION * rope]
 
 
-def measurement(results: SlopeResults | SlopePool) -> Iterator[Part]:
+def measurement(results: SlopeResults | Pool) -> Iterator[Part]:
     if not (found := results.corrected) or results.verdict == "not_interpretable":
         return
     yield Text("Allowing for the measurement", "h2")

@@ -8,7 +8,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 from selfother_stats.core.claim import Finding
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.experiments.self_other.slope_results import KInfo
-from selfother_stats.pooling.pool_results import ListedSlopes, PooledClaim, SlopePool
+from selfother_stats.pooling.pool_results import Listed, Pool, PooledClaim
 from selfother_stats.report.style import (
     COLOURS,
     GREY,
@@ -21,6 +21,8 @@ from selfother_stats.report.style import (
 )
 
 NEW_STUDY = "A new study"
+LEAST_K = 0.001
+"""A smaller k_info is drawn at the edge."""
 
 
 class Study(NamedTuple):
@@ -30,15 +32,15 @@ class Study(NamedTuple):
     shrunken: Estimate | None = None
 
 
-def _mark(row: ListedSlopes) -> str:
+def _mark(row: Listed) -> str:
     return " (published, ungated)" if row.source else "" if row.included else " (wider pool)"
 
 
-def difference_label(pool: SlopePool) -> str:
+def difference_label(pool: Pool) -> str:
     return f"Self slope minus other slope\n({pool.lexicon.slope_units})"
 
 
-def forest(pool: SlopePool) -> Figure:
+def forest(pool: Pool) -> Figure:
     studies = [
         Study(short(row.name, 22) + _mark(row), row.difference, row.included, row.shrunken)
         for row in pool.studies
@@ -86,24 +88,29 @@ def top_dose_k_info(rows: list[KInfo]) -> list[KInfo]:
     return list({row.arm: row for row in rows}.values())
 
 
-def k_info_by_size(points: list[tuple[float, KInfo]], title: str) -> Figure:
-    figure = new_figure(3.2)
+def k_info_by_study(rows: list[tuple[str, list[KInfo]]], title: str) -> Figure:
+    """On a logarithmic axis, so that one wide interval flattens no other."""
+    figure = new_figure(1.5 + 0.42 * len(rows))
     axes, handles = figure.subplots(), {}
-    arms = sorted({row.arm for _, row in points})
-    for size, row in points:
-        at = arms.index(row.arm)
-        style: dict[str, Any] = series(at) | {"linestyle": ""}
-        x, colour = size * 1.04 ** (at - (len(arms) - 1) / 2), style["color"]
-        axes.plot([x, x], [row.lower, row.upper], color=colour, linewidth=1)
-        axes.plot(x, float(row.value or 0), **style, markerfacecolor="white" if row.direction == "against" else colour)
-        (handles[row.arm],) = axes.plot([], [], **style)
-    sizes = sorted({size for size, _ in points})
-    axes.set(xscale="log", xlim=(sizes[0] / 2, sizes[-1] * 2), xlabel="Model size (parameters)")
-    axes.set(ylabel=f"{title} (observed choices)", ylim=(0, None))
-    axes.xaxis.set_major_formatter(lambda size, _: size_text(size))
+    arms = sorted({each.arm for _, found in rows for each in found})
+    ends = [
+        end for _, found in rows for each in found for end in (each.lower, each.value, each.upper) if end and end > 0
+    ]
+    left = max(min(ends, default=LEAST_K) / 2, min(LEAST_K, max(ends, default=1) / 100))
+    for y, (_, found) in enumerate(rows):
+        for each in found:
+            at = arms.index(each.arm)
+            style: dict[str, Any] = series(at) | {"linestyle": ""}
+            place, colour = y + 0.6 * (at - (len(arms) - 1) / 2) / len(arms), style["color"]
+            axes.plot([max(each.lower, left), each.upper], [place, place], color=colour, linewidth=1)
+            fill = "white" if each.direction == "against" else colour
+            axes.plot(max(each.value or 0, left), place, **style, markerfacecolor=fill, clip_on=False)
+            (handles[each.arm],) = axes.plot([], [], **style)
+    axes.set_yticks(range(len(rows)), [name for name, _ in rows])
+    axes.set(xscale="log", xlim=(left, 2 * max([*ends, left])), ylim=(len(rows) - 0.5, -0.5))
+    axes.set(xlabel=f"{title} (observed choices)")
+    axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
-    if sizes[-1] < 10 * sizes[0]:
-        axes.set_xticks([sizes[0], sizes[-1]])
     legend(figure, handles)
     return figure
 

@@ -1,19 +1,18 @@
-"""A pool's report: the verdict, the forest plot, who is in and who is out, and the checks."""
+"""A pool's report: the verdict, the forest plot, the claims and the checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from selfother_stats.pooling.pool_file import SIZE, as_number
-from selfother_stats.pooling.pool_results import Listed, ListedSlopes, SlopePool
-from selfother_stats.report import pool_figures, trend_sections
-from selfother_stats.report.arm_sections import k_cell
+from selfother_stats.pooling.pool_results import Brief, Pool
+from selfother_stats.report import pool_figures, pool_studies, trend_sections
 from selfother_stats.report.check_sections import sampler_text
 from selfother_stats.report.claim_sections import claim_details
-from selfother_stats.report.document import Bullets, Diagram, Document, Part, Picture, Table, Text, chapter, folded
-from selfother_stats.report.english import english, interval, joined, not_a_finding
-from selfother_stats.report.gate_sections import STATUS
+from selfother_stats.report.document import Diagram, Document, Part, Picture, Summary, Table, Text, chapter, folded
+from selfother_stats.report.english import interval, joined, not_a_finding
+from selfother_stats.report.findings_report import findings_summary
 from selfother_stats.report.measurement_sections import measurement
-from selfother_stats.report.methods import to_paste
+from selfother_stats.report.pool_methods import pool_methods
 from selfother_stats.report.rival_sections import rivals
 from selfother_stats.report.slope_summary import slope_summary, verdict
 from selfother_stats.report.study_design import WHY, terms
@@ -21,51 +20,62 @@ from selfother_stats.report.summary import registration, warning_list
 
 HOW_POOLED = (
     "Each study gives one estimate, with its uncertainty. The pool estimates their mean, and how far studies truly "
-    "differ from it (Higgins et al. 2009). A study that failed one of its own checks is left out. None is left out for "
-    "what it found."
+    "differ from it (Higgins et al. 2009). Every study is held to the same checks, and one that fails any is left out. "
+    "None is left out for what it found."
 )
-MODERATORS = (
-    "Each moderator was fitted on its own. The mean's prior was put on each group's mean, or on the change over a "
-    "tenfold step or over two SDs of the moderator."
-)
-CORRECTED = "The verdict followed each study's estimates with the measurement allowed for, pooled in the same way."
+QUESTIONS = {
+    "injection": "Can language models report a concept that is injected into their activity, over several studies?",
+    "prediction": "Do language models predict their own behaviour better than others do, over several studies?",
+}
 
 
-def pool_document(results: SlopePool) -> Document:
-    label, used = pool_figures.difference_label(results), [row for row in results.studies if row.included]
-    scope = f"It pools {len(used)} of the {len(results.studies)} studies that were given."
-    if results.prediction and results.verdict != "not_interpretable":
-        scope += f" In a new study, the true difference is expected to be {interval(results.prediction)}."
-    simulated = "In this simulation: " * any(row.provenance.simulation for row in used)
+def pool_document(pool: Pool) -> Document:
+    label, by_claim = pool_figures.difference_label(pool), list(_by_claim(pool))
+    done: list[Part] = [Text(HOW_POOLED), _diagram(pool)]
+    found = [*_estimates(pool), *_unchanged(pool), *trend_sections.trends(pool.trends, pool.rope, label), *by_claim]
+    if pool.scale:
+        summary, title = _slope_summary(pool), "Self against other: pooled studies"
+        done, found = [Text(WHY), *done, terms()], [*verdict(pool), *found]
+    else:
+        question = QUESTIONS.get(str(pool.studies[0].provenance.experiment), "Do the claims hold over several studies?")
+        first = next((replace(part) for part in by_claim if isinstance(part, Picture)), None)
+        summary, title = findings_summary(pool, question, first), "Pooled claims"
     more = [
-        *_regimes(results),
-        *trend_sections.cumulative(results.cumulative, results.rope, label),
-        *claim_details(results),
-        *_k_info(results),
+        *_regimes(pool),
+        *trend_sections.cumulative(pool.cumulative, pool.rope, label),
+        *claim_details(pool),
+        *pool_studies.claims_by_study(pool),
+        *pool_studies.k_info(pool),
     ]
-    checks = [*left_out(results.studies), *warning_list(results), *registration(results.registration)]
-    found = [*verdict(results), *_estimates(results), *trend_sections.trends(results.trends, results.rope, label)]
+    checks = [*pool_studies.left_out(pool), *pool_studies.departures(pool), *_replacements(pool), *warning_list(pool)]
+    refits = list(_checks(pool))
+    if not any(each.code == "prior_sensitive" for each in pool.labels):
+        refits = list(folded(refits))
     parts = [
-        slope_summary(results, "a language model", _forest(results), scope, before=simulated),
-        *chapter("What was done", [Text(WHY), Text(HOW_POOLED), pool_diagram(results.studies), terms()]),
-        *chapter("Results", [*found, *folded(_studies(results), "h3"), *folded(more)]),
-        *measurement(results),
-        *rivals(results),
-        *chapter(
-            "Checks and warnings",
-            [*checks, *(_checks(results) if _is_prior_sensitive(results) else folded(_checks(results)))],
-        ),
-        *chapter("Methods", _method(results)),
+        summary,
+        *chapter("What was done", done),
+        *chapter("Results", [*found, *folded(pool_studies.studies(pool), "h3"), *folded(more)]),
+        *measurement(pool),
+        *rivals(pool),
+        *chapter("Checks and warnings", [*checks, *registration(pool.registration), *refits]),
+        *chapter("Methods", pool_methods(pool)),
     ]
-    return Document(results.name or "Self against other: pooled studies", parts, results.lexicon)
+    return Document(pool.name or title, parts, pool.lexicon)
 
 
-def _is_prior_sensitive(results: SlopePool) -> bool:
-    return any(label.code == "prior_sensitive" for label in results.labels)
+def _slope_summary(pool: Pool) -> Summary:
+    used = [row for row in pool.studies if row.included]
+    scope = f"It pools {len(used)} of the {len(pool.studies)} studies that were given."
+    if pool.prediction and pool.verdict != "not_interpretable":
+        scope += f" In a new study, the true difference is expected to be {interval(pool.prediction)}."
+    model = next((x.values["name"] for x in pool.labels if x.values.get("what") == "model"), None)
+    simulated = "In this simulation: " * any(row.provenance.simulation for row in used)
+    subject = f"the language model {model}" if model else "a language model"
+    return slope_summary(pool, subject, _forest(pool), scope, before=simulated)
 
 
-def pool_diagram(studies: Sequence[Listed]) -> Diagram:
-    names, used = [row.name for row in studies], sum(row.included for row in studies)
+def _diagram(pool: Pool) -> Diagram:
+    names, used = [row.name for row in pool.studies], sum(row.included for row in pool.studies)
     stages = {
         "Separate studies": names if len(names) <= 5 else [*names[:4], f"and {len(names) - 4} more"],
         "are checked,": [f"In the pool: {used}", f"Left out: {len(names) - used}"],
@@ -74,215 +84,115 @@ def pool_diagram(studies: Sequence[Listed]) -> Diagram:
     return Diagram(stages, "How the pool was made. Each study's own report has its prompts and answers.")
 
 
-def _forest(results: SlopePool) -> Picture | None:
-    new = " The dashed line is where a new study's true difference is expected." if results.prediction else ""
-    if not results.difference:
+def _forest(pool: Pool) -> Picture | None:
+    new = " The dashed line is where a new study's true difference is expected." if pool.prediction else ""
+    if not pool.difference:
         return None
     return Picture(
         "forest",
-        partial(pool_figures.forest, results),
+        partial(pool_figures.forest, pool),
         "Each study's difference of slopes, and their pooled mean, with 95% intervals.",
         "Right of 0, the self-rating follows the choices more than the other does. The grey band is too small to "
         f"matter. “Shrunken” is an estimate pulled toward the pooled mean.{new}",
     )
 
 
-def _estimates(results: SlopePool) -> Iterator[Part]:
-    if not (difference := results.difference):
+def _estimates(pool: Pool) -> Iterator[Part]:
+    if not (difference := pool.difference):
         return
-    yield Text(not_a_finding("The pooled difference", results.verdict == "not_interpretable"), "h2")
+    yield Text(not_a_finding("The pooled difference", pool.verdict == "not_interpretable"), "h2")
     yield Text(
-        f"The self slope minus the slope for '{results.provenance.comparator}' is {interval(difference)} rating "
-        f"points ({results.scale}) per 0.1 of {results.lexicon.unit}, with {difference.p_in_rope:.0%} of the posterior "
-        f"inside the region of practical equivalence (ROPE), ±{results.rope:g}. Reading: {results.reading}. "
-        f"Verdict: {results.verdict}."
+        f"The self slope minus the slope for '{pool.provenance.comparator}' is {interval(difference)} rating "
+        f"points ({pool.scale}) per 0.1 of {pool.lexicon.unit}, with {difference.p_in_rope:.0%} of the posterior "
+        f"inside the region of practical equivalence (ROPE), ±{pool.rope:g}. Reading: {pool.reading}. "
+        f"Verdict: {pool.verdict}."
     )
     rows: list[list[object]] = [
         ["Pooled mean", difference, "The mean difference over studies like these"],
-        ["A new study", results.prediction, "The prediction interval, before that study's own noise"],
-        ["SD between studies", results.tau, "tau; with few studies the prior sets it"],
-        ["Self slope", results.slopes.get("self"), "Pooled in the same way"],
-        ["Comparator's slope", results.slopes.get("comparator"), "Pooled in the same way"],
-        ["Stretched scale", results.transformed_difference, "With the scale's ends stretched"],
+        ["A new study", pool.prediction, "The prediction interval, before that study's own noise"],
+        ["SD between studies", pool.tau, "tau; with few studies the prior sets it"],
+        ["Self slope", pool.slopes.get("self"), "Pooled in the same way"],
+        ["Comparator's slope", pool.slopes.get("comparator"), "Pooled in the same way"],
+        ["Stretched scale", pool.transformed_difference, "With the scale's ends stretched"],
     ]
-    if wider := results.wider_pool:
-        meaning = f"All {wider.studies} studies, with those that did not run every gate; it reads {wider.reading}"
+    if wider := pool.wider_pool:
+        meaning = (
+            f"All {wider.studies} studies, with those that cannot be held to the standard; it reads {wider.reading}"
+        )
         rows.append(["Wider pool's mean", wider.difference, meaning])
     yield Table("estimates", ["Estimate", "Mean [95% interval]", "Meaning"], [row for row in rows if row[1]])
 
 
-def _regimes(results: SlopePool) -> Iterator[Part]:
-    if results.regimes:
+def _regimes(pool: Pool) -> Iterator[Part]:
+    if pool.regimes:
         yield Text("The other regimes", "h2")
         yield Text("Each is pooled on its own, in the same way.")
         rows = [
             [name, x.studies, x.difference, x.prediction, joined(x.reasons, x.verdict)]
-            for name, x in results.regimes.items()
+            for name, x in pool.regimes.items()
         ]
         yield Table("regimes", ["Regime", "Studies", "Pooled mean", "A new study", "Verdict"], rows)
 
 
-def left_out(studies: Sequence[Listed]) -> Iterator[Part]:
-    yield Text("Who was left out", "h2")
-    rows = [[row.name, row.reason] for row in studies if not row.included]
-    yield Text("No study is left out for what it found." if rows else "Every study that was given is in the pool.")
-    if rows:
-        yield Table("left-out", ["Study", "Why"], rows)
-
-
-def _studies(results: SlopePool) -> Iterator[Part]:
-    studies = results.studies
-    yield Text("The studies", "h2")
-    yield Table(
-        "studies",
-        ["Study", "Model", "Verdict", "Difference", "Shrunken"],
-        [
-            [
-                row.name,
-                row.columns.get("model", row.provenance.model) or "not known",
-                joined(row.labels, row.verdict),
-                row.difference if row.interpretable else None,
-                row.shrunken,
-            ]
-            for row in studies
-        ],
-    )
-    yield Text("Each study's gates", "h3")
-    statuses = [{gate.name: STATUS[gate.status] for gate in row.gates} for row in studies]
-    gates = list({name: None for each in statuses for name in each})
-    yield Table(
-        "gates",
-        ["Study", *(name.replace("_", " ").capitalize() for name in gates)],
-        [
-            [row.name, *(each.get(name, STATUS["not_run"]) for name in gates)]
-            for row, each in zip(studies, statuses, strict=True)
-        ],
-    )
-    yield from registrations(studies)
-    yield from own_warnings([row for row in studies if row.interpretable])
-
-
-def registrations(studies: Sequence[Listed]) -> Iterator[Part]:
-    yield Text("Each study's registration", "h3")
-    yield Table(
-        "registration",
-        ["Study", "Status"],
-        [
-            [run.name, " ".join([english(run.sentence), *(f"Deviation: {text}." for text in run.deviations)])]
-            for row in studies
-            for run in row.registration
-        ],
-    )
-
-
-def own_warnings(studies: Sequence[Listed]) -> Iterator[Part]:
-    if own := [f"{row.name}: {each}" for row in studies for each in row.warnings if each.code != "simulated"]:
-        yield Text("The studies' own warnings", "h3")
-        yield Bullets(own)
-
-
-def _size(study: Listed) -> float | None:
-    return as_number(study.columns.get(SIZE, "")) or study.provenance.n_parameters
-
-
-def _k_info(results: SlopePool) -> Iterator[Part]:
-    studies = sorted(
-        (row for row in results.studies if row.interpretable and not row.source),
-        key=lambda row: _size(row) or 1e99,
-    )
-    if not studies:
-        return
-    yield Text("k_info by model size", "h2")
-    yield Text(
-        "How many observed choices tell a treated adapter from its control as well as one self-rating does, for each "
-        "arm at its top dose. It is not pooled. k_info is the protocol's own; the keyed variant leaves drift out."
-    )
-    yield from _by_size(studies, "k_info", "k_info", "k-info")
-    if older := [study.name for study in studies if study.k_info_keyed and not study.k_info]:
-        yield Text(f"These results hold the keyed variant alone. For k_info, analyse them again: {', '.join(older)}.")
-    yield from _by_size(studies, "k_info_keyed", "Keyed k_info", "k-info-keyed")
-    if without := [study.name for study in studies if not study.k_info_keyed]:
-        yield Text(f"Without a control there is no k_info: {', '.join(without)}.")
-
-
-def _by_size(studies: list[ListedSlopes], key: str, title: str, name: str) -> Iterator[Part]:
-    found = [
-        (study, _size(study), row) for study in studies for row in pool_figures.top_dose_k_info(getattr(study, key))
-    ]
-    if points := [(size, row) for _, size, row in found if size and row.value is not None]:
+def _by_claim(pool: Pool) -> Iterator[Part]:
+    """Where there is no one headline quantity."""
+    findings, drawn = {each.name: each for each in pool.findings}, set()
+    for number, each in enumerate(pool.pooled, start=1):
+        if not each.tau:
+            continue
+        finding = findings[each.claim]
+        yield Text(not_a_finding(each.claim, not finding.interpretable), "h2")
         yield Picture(
-            name,
-            partial(pool_figures.k_info_by_size, points, title),
-            f"{title} against the number of parameters, with a point for each study and arm.",
-            "A point is one arm of one study, with its 95% interval. "
-            "It is hollow where ratings moved against the choices.",
+            f"forest-{number}",
+            partial(pool_figures.claim_forest, each, finding),
+            f"Each study's estimate for the claim “{each.claim}”, and the pooled mean.",
+            "Means and 95% intervals, in the studies that can be interpreted on this claim. The grey band is too small "
+            "to matter.",
         )
-    if found:
-        yield Table(
-            name,
-            ["Study", "Parameters", "Arm", f"{title} [95% interval]", "Note"],
-            [
-                [study.name, pool_figures.size_text(size), row.arm, k_cell(row), row.note or ""]
-                for study, size, row in found
-            ],
-        )
+        rows = [*each.studies.items(), ("A new study", each.prediction), ("SD between studies", each.tau)]
+        yield Table(f"claim-{number}", ["Study", each.quantity], rows)
+        if each.quantity not in drawn:
+            yield from trend_sections.trends(each.trends, finding.margin, each.quantity, f"claim-{number}-")
+            yield from trend_sections.cumulative(each.cumulative, finding.margin, each.quantity, f"claim-{number}-")
+        drawn.add(each.quantity)
 
 
-def _checks(results: SlopePool) -> Iterator[Part]:
-    checks = results.checks
+def _unchanged(pool: Pool) -> Iterator[Part]:
+    if not (usual := pool.unchanged):
+        return
+    changed = pool.brief
+    rows: list[list[object]] = [["Verdict", usual.verdict, changed.verdict]]
+    if pool.scale:
+        rows.append(["Pooled difference", usual.difference, changed.difference])
+    rows.append(["Studies in the pool", ", ".join(usual.studies), ", ".join(changed.studies)])
+    for name, outcome in usual.claims.items():
+        rows.append([f"Claim: {name}", outcome, changed.claims.get(f"{name} (changed)", changed.claims.get(name))])
+    yield Text("With and without the changed settings", "h2")
+    yield Table("changed", ["Result", "As registered" if pool.registration.hash else "Unchanged", "Changed"], rows)
+
+
+def _replacements(pool: Pool) -> Iterator[Part]:
+    def shown(result: Brief | None) -> str:
+        if result is None:
+            return "not pooled"
+        return f"{result.verdict}, {interval(result.difference)}" if result.difference else result.verdict
+
+    if pool.replacements:
+        rows = [[x.date[:10], joined(x.changes), x.reason, shown(x.before), shown(x.after)] for x in pool.replacements]
+        yield Text("Answers that were replaced or withdrawn", "h2")
+        yield Table("replacements", ["Date", "What changed", "Reason", "Result before", "Result after"], rows)
+
+
+def _checks(pool: Pool) -> Iterator[Part]:
+    checks = pool.checks
     if not checks.sampler:
         return
     yield from [Text("Checks", "h2"), Text(sampler_text(checks.sampler))]
     rows = [(f"Prior scale of tau times {row.factor:g}", row) for row in checks.prior_sensitivity]
     rows += [(f"Without {row.left_out}", row) for row in checks.influence]
-    yield Table(
-        "refits",
-        ["Refit", "Pooled mean", "Reading", "Changed"],
-        [[name, row.difference, row.reading, row.changed] for name, row in rows],
-    )
-
-
-def _method(results: SlopePool) -> Iterator[Part]:
-    options = results.options
-    if results.tau:
-        count = sum(row.included for row in results.studies)
-        made_up = sum(bool(row.provenance.simulation) for row in results.studies if row.included)
-        simulated = f" ({made_up} of them simulated)" if made_up else ""
-        yield from to_paste(
-            [
-                f"We pooled {count} studies{simulated} in a Bayesian random-effects model. Each study gave the "
-                "posterior "
-                "mean and SD of its difference. A study's true difference was normal around the pooled mean, with SD "
-                f"tau. The priors were Normal(0, {options.mu_scale:g}) on the mean and "
-                f"HalfNormal({options.tau_scale:g}) "
-                "on tau. Where one study needs a positive difference in each replication, the pool needed its mean's "
-                "interval "
-                "to lie above 0. Studies of one base model shared a further effect, whose SD had tau's prior.",
-                *([CORRECTED] if results.corrected else []),
-                *([MODERATORS] if results.trends else []),
-            ]
+    if rows:
+        yield Table(
+            "refits",
+            ["Refit", "Pooled mean", "Reading", "Verdict", "Changed"],
+            [[name, row.difference, row.reading, row.verdict or "", row.changed] for name, row in rows],
         )
-    if isinstance(rules := results.plan.get("include"), dict) and rules:
-        yield Text(f"The pool file has rules of inclusion on: {', '.join(rules)}.")
-    for number, row in enumerate((row for row in results.studies if row.merged), start=1):
-        yield Text(
-            f"{', '.join(row.merged)} are runs of one design on one model revision. They were merged trial by trial "
-            f"and analysed as one study, whose trials and report are in the folder merged-{number}."
-        )
-    yield Table(
-        "provenance",
-        ["Study", "Construct", "Comparator", "Revision", "Trials hash"],
-        [
-            [
-                row.name,
-                each.construct_,
-                each.comparator,
-                (each.revision or "n/a")[:16],
-                each.trials_hash[:16],
-            ]
-            for row in results.studies
-            for each in [row.provenance]
-        ],
-    )
-    versions = ", ".join(f"{name} {version}" for name, version in results.provenance.analysed_with.items())
-    yield Text(f"Pooled with {versions}.")

@@ -1,6 +1,7 @@
 """What `power` returns, and its report."""
 
 import html
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from selfother_stats.report.style import COLOURS, GREY, legend, new_figure, seri
 FILLS = dict(zip(("self_specific", "self_specific_small", "concept", "no_report_shift"), (0, 5, 2, 4), strict=True))
 FILLS |= {"other_moves_more": 3, "scale_dependent": 1, "not_interpretable": 6, "held": 0, "failed": 1}
 SHADES = {"inconclusive": "#cccccc", "rival_open": "#f0c9a8", "undecided": "#cccccc"}
+BY_SEEDS = " A line joins designs that differ only in seeds, whose number stands by the point."
 IN_HOURS = "The hours are a rough forecast for the study's model on the machine that made this report."
 NO_HOURS = "No hours are given, as the study's model could not be looked at here. A dry run says why."
 
@@ -44,13 +46,7 @@ class Power:
     def sentence(self) -> str:
         goal = f"{self.probability:.0%} probability of {self.goal}"
         row = self.cheapest or self.table.to_dict("records")[self.table["power"].argmax()]
-        size = f"{row['adapters']} adapters"
-        if "hours" in row:
-            size += f", about {duration(3600 * row['hours'])} on this machine"
-        design = (
-            f"seeds {row['seeds']}, doses {row['doses']}, pairs {row['pairs']} ({size}), "
-            f"at {row['power']:.0%} [{row['lower']:.0%}, {row['upper']:.0%}]"
-        )
+        design = f"{_named(row)}{_size(row)}, at {row['power']:.0%} [{row['lower']:.0%}, {row['upper']:.0%}]"
         if self.cheapest:
             return f"The cheapest design tried that reaches {goal}: {design}."
         return f"No design tried reaches {goal}. The best: {design}."
@@ -70,6 +66,41 @@ class Power:
         return notes + str(self.shown().round(2).to_html(index=False))
 
 
+def cost_column(table: pd.DataFrame) -> str:
+    return next(name for name in ("labs", "hours", "cost") if name in table)
+
+
+def _named(row: Mapping[str, Any]) -> str:
+    if "labs" in row:
+        return f"{row['labs']} labs"
+    return f"seeds {row['seeds']}, doses {row['doses']}, pairs {row['pairs']}"
+
+
+def _size(row: Mapping[str, Any]) -> str:
+    if "labs" in row:
+        return ", each with a model of its own"
+    hours = f", about {duration(3600 * row['hours'])} on this machine" if "hours" in row else ""
+    return f" ({row['adapters']} adapters{hours})"
+
+
+def _method(power: Power) -> str:
+    count, goal = (
+        power.table["replications"].iloc[0],
+        f"Power is the probability of {power.goal}, with its 95% interval.",
+    )
+    if "labs" in power.table:
+        return (
+            f"From {count} simulated pools a row. Their labs are drawn from a stock of studies that went through the "
+            "gates and fits of a real analysis. Each lab's self slope is then moved by a normal amount, whose SD is "
+            f"the assumed spread between models. {goal}"
+        )
+    return (
+        f"From {count} simulated studies a design, each put through the gates and fits of a real analysis. {goal} "
+        f"Cost is in reads of one prompt, with a training example counted as {EXAMPLE_COST}. "
+        + (IN_HOURS if "hours" in power.table else NO_HOURS)
+    )
+
+
 def _success(power: Power) -> str:
     return "that the claim holds" if power.claim else "of the right verdict"
 
@@ -81,10 +112,10 @@ def power_document(power: Power, name: str, lexicon: Lexicon = RISK) -> Document
     parts += [
         Picture(
             "power",
-            partial(power_by_cost, power),
+            partial(power_by_labs if "labs" in shown else power_by_cost, power),
             f"The probability {_success(power)} against each design's cost.",
-            "A point is a design, with its 95% Monte Carlo interval; a line joins designs that differ only in seeds, "
-            "whose number stands by the point. The dotted line is the target.",
+            "A point is a design, with its 95% Monte Carlo interval. The dotted line is the target."
+            + ("" if "labs" in shown else BY_SEEDS),
         ),
         Text(f"The probability of each {'outcome' if power.claim else 'verdict'}", "h2"),
         Picture(
@@ -93,12 +124,7 @@ def power_document(power: Power, name: str, lexicon: Lexicon = RISK) -> Document
             "Stacked bars of verdicts by design.",
             "A bar is a design; cheapest first.",
         ),
-        Text(
-            f"From {power.table['replications'].iloc[0]} simulated studies a design, each put through the gates and "
-            f"fits of a real analysis. Power is the probability of {power.goal}, with its 95% interval. "
-            f"Cost is in reads of one prompt, with a training example counted as {EXAMPLE_COST}. "
-            + (IN_HOURS if "hours" in shown else NO_HOURS)
-        ),
+        Text(_method(power)),
         Table("designs", list(shown), [list(row.values()) for row in shown.to_dict("records")]),
         Text("Assumptions", "h2"),
         Text(f"The probabilities are only as good as these. Slopes are latent {lexicon.slope_units}."),
@@ -129,11 +155,21 @@ def power_by_cost(power: Power) -> Figure:
     return figure
 
 
+def power_by_labs(power: Power) -> Figure:
+    figure, table = new_figure(3.2), power.table
+    axes = figure.subplots()
+    errors = [(table["power"] - table["lower"]).clip(lower=0), (table["upper"] - table["power"]).clip(lower=0)]
+    axes.errorbar(table["labs"], table["power"], errors, linewidth=1, **series(0))
+    axes.axhline(power.probability, color=GREY, linestyle=":")
+    axes.set(xlabel="Labs", xticks=table["labs"], ylabel=f"Probability {_success(power)}", ylim=(-0.06, 1.03))
+    return figure
+
+
 def verdict_shares(power: Power) -> Figure:
-    table = power.shown().sort_values("hours" if "hours" in power.table else "cost")
+    table = power.shown().sort_values(cost_column(power.table))
     figure = new_figure(1.6 + 0.28 * len(table))
     axes, left = figure.subplots(), 0.0
-    names = [f"seeds {row.seeds}, doses {row.doses}, pairs {row.pairs}" for row in table.itertuples()]
+    names = list(map(_named, table.to_dict("records")))
     for verdict in table.loc[:, "upper":].columns[1:]:
         colour = COLOURS[FILLS[verdict]] if verdict in FILLS else SHADES.get(verdict, GREY)
         axes.barh(names, table[verdict], left=left, color=colour, label=verdict)

@@ -158,6 +158,14 @@ def _plan(study: Study, is_tutored: bool, words: Lexicon) -> Iterator[str]:
         f"Ratings: {study.probes.pairs} pairs of forward and reverse questions, about "
         f"{', '.join(study.probes.addressees)}.",
     ]
+    if "model" in study.open:
+        facts[0] = "Model: each lab names its own."
+    if "seeds" in study.open:
+        facts.append(f"Each lab has {len(design.seeds)} seeds of its own, in the place of those listed here.")
+    if "pilot" in study.open:
+        facts.append(
+            "Each lab chooses its answer format, learning rate and steps, as a pilot does, from choices alone."
+        )
     if study.planted.effect != "none":
         facts.append(f"This is a planted control ({study.planted.effect}): ratings are trained along with the choices.")
     if study.content_cue.histories:

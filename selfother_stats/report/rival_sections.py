@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from selfother_stats.core.notice import note
 from selfother_stats.experiments.self_other.rules import SURE
 from selfother_stats.experiments.self_other.slope_results import Rival, SlopeResults
-from selfother_stats.pooling.pool_results import SlopePool
+from selfother_stats.pooling.pool_results import Pool
 from selfother_stats.report.document import Part, Table, Text
 from selfother_stats.report.english import english
 
@@ -20,7 +20,7 @@ def rivals_in_brief(rivals: Sequence[Rival]) -> str:
     return " ".join([f"{sum(each.status == 'ruled_out' for each in rivals)} of {len(rivals)} ruled out.", *said])
 
 
-def rivals(results: SlopeResults | SlopePool) -> Iterator[Part]:
+def rivals(results: SlopeResults | Pool) -> Iterator[Part]:
     if not results.difference or results.verdict == "not_interpretable":
         return
     yield Text("What else could explain this?", "h2")

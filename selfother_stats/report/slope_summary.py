@@ -8,7 +8,7 @@ from selfother_stats.core.check import Check
 from selfother_stats.experiments.self_other.rules import CLAIMS, Verdict
 from selfother_stats.experiments.self_other.slope_results import KInfo, SlopeResults
 from selfother_stats.experiments.self_other.verdicts import asserted, followed
-from selfother_stats.pooling.pool_results import SlopePool
+from selfother_stats.pooling.pool_results import Pool
 from selfother_stats.report import gate_sections, study_figures
 from selfother_stats.report.document import Bullets, Facts, Part, Picture, Summary, Text
 from selfother_stats.report.english import counted, english, interval
@@ -31,12 +31,12 @@ BY_VERDICT = {
 }
 
 
-def is_decided(results: SlopeResults | SlopePool) -> bool:
+def is_decided(results: SlopeResults | Pool) -> bool:
     return results.verdict in CLAIMS
 
 
 def slope_summary(
-    results: SlopeResults | SlopePool,
+    results: SlopeResults | Pool,
     model: str,
     picture: Picture | None,
     scope: str,
@@ -106,7 +106,7 @@ def _main_picture(results: SlopeResults) -> Picture | None:
     )
 
 
-def verdict(results: SlopeResults | SlopePool) -> Iterator[Part]:
+def verdict(results: SlopeResults | Pool) -> Iterator[Part]:
     yield Text(english(results.sentence), "finding" if is_decided(results) else "withheld")
     if any(label.code == "arm_contrast_only" for label in results.labels):
         yield Text("“Arm contrast only” means that this is shown between directions of training, and not within one.")

@@ -2,6 +2,7 @@
 # Hashes are taken against these values too. So no line here may ever change. A new key of the study file adds a line.
 name: study
 remarks: null
+open: []
 pilot: null
 on_gate_failure: stop
 materials: risk

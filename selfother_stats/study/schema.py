@@ -23,6 +23,7 @@ from selfother_stats.study.section import Count, Layer, Positive, Section, Seed,
 
 Arm = Literal["control", "toward_sure", "toward_gamble"]
 Regime = Literal["supervised", "dpo", "steering", "contagion"]
+Openable = Literal["model", "seeds", "pilot"]
 NO_SETTINGS: dict[str, Any] = {"compute": True, "model": {"aliases"}}
 """These bear on no result, so they are not stored, hashed or registered."""
 
@@ -239,6 +240,9 @@ class Study(Section):
 
     name: str = doc("study", "The title of the report.")
     remarks: str | None = doc(None, "What the registration and the report should say of how you chose this plan.")
+    open: tuple[Openable, ...] = doc(
+        (), "For a protocol that labs join: which of model, seeds and pilot each fills in."
+    )
     on_gate_failure: Literal["stop", "exploratory"] = doc(
         "stop", "When the untrained model or the first adapters fail a check: stop, or go on as exploratory."
     )

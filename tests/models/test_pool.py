@@ -42,3 +42,15 @@ def test_the_pool_agrees_with_quadrature(means, sds, integrated):
     for name, (mean, sd) in by_quadrature(means, sds).items():
         assert float(posterior[name].mean()) == pytest.approx(mean, abs=0.05 * sd)
         assert float(posterior[name].std()) == pytest.approx(sd, rel=0.1)
+
+
+def test_nuts_and_integration_agree_on_studies_in_models_in_families():
+    groupings = {"model": np.repeat(range(4), 2), "family": np.repeat(range(2), 4)}
+    studies = pool.Studies(np.array([0.1, 0.2, 0.3, 0.2, 0.6, 0.4, 0.7, 0.9]), np.full(8, 0.05), groupings=groupings)
+    sampled, integrated = (
+        pool.fit(studies, pool.Priors(1.0, 0.25), Settings(4, 5000, 300, 0, 1.01, 400, each))["posterior"]
+        for each in (False, True)
+    )
+    for name in ("mu", "tau"):
+        assert float(integrated[name].mean()) == pytest.approx(float(sampled[name].mean()), abs=0.01)
+        assert float(integrated[name].std()) == pytest.approx(float(sampled[name].std()), rel=0.06)

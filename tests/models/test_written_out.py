@@ -42,18 +42,19 @@ def test_the_slope_model():
 
 
 def test_the_pooling_model():
-    shared, design = 0.02 * np.outer([1, 1, 0], [1, 1, 0]), np.array([[1, -1], [1, 0.2], [1, 0.8]])
-    studies = between_studies.Studies(
-        np.array([0.6, 0.1, 0.3]), np.array([0.1, 0.2, 0.05]), shared, design, np.array([0, 1, 0])
-    )
+    shared, design = 0.02 * np.outer([1, 1, 0, 0], [1, 1, 0, 0]), np.array([[1, -1], [1, 0.2], [1, 0.8], [1, 0.8]])
+    groupings = {"model": np.array([0, 1, 2, 2]), "family": np.array([0, 1, 0, 0])}
+    means, sds = np.array([0.6, 0.1, 0.3, 0.2]), np.array([0.1, 0.2, 0.05, 0.1])
+    studies = between_studies.Studies(means, sds, shared, design, groupings)
     priors = between_studies.Priors(0.5, 0.25)
-    mean, variances = given_sds(between_studies.build(studies, priors), tau_study=0.2, tau_family=0.1)
-    units = np.tile([0.2 / 0.25, 0.1 / 0.25], (100_000, 1))
+    mean, variances = given_sds(between_studies.build(studies, priors), tau_study=0.2, tau_model=0.15, tau_family=0.1)
+    units = np.tile([0.2 / 0.25, 0.15 / 0.25, 0.1 / 0.25], (100_000, 1))
     axes, inputs = between_studies.summarise(studies, priors)
     effects, theta = between_studies.given(units, inputs, np.random.default_rng(0))
     assert effects[:, :2].mean(axis=0) == pytest.approx(mean["b"], abs=0.002)
     assert effects[:, :2].var(axis=0) == pytest.approx(variances[:2], rel=0.02)
-    spread = 0.2 * mean["z"] + 0.1 * mean["z_family"][studies.families]
+    spread = 0.2 * mean["z"] + 0.15 * mean["z_model"][groupings["model"]]
+    spread += 0.1 * mean["z_family"][groupings["family"]]
     assert (theta @ axes.T).mean(axis=0) == pytest.approx(design @ mean["b"] + spread, abs=0.002)
 
 

@@ -57,6 +57,12 @@ def test_longer_runs_are_tried_where_only_a_low_rate_transfers():
     assert attempts[-1] == (1e-4, 64, "works", 64)
 
 
+def test_a_rate_that_moves_only_the_trained_words_costs_one_run():
+    attempts, trained = searched(transfer=lambda rate: 0, speed=1000)
+    assert {each[2] for each in attempts} == {"untransferred"}
+    assert len(trained) == len(attempts)
+
+
 def test_fewer_steps_are_taken_where_more_saturate_the_lowest_dose():
     assert searched(speed=1000, overshoot=2)[0] == [(1e-4, 16, "works", 8)]
 

@@ -93,6 +93,15 @@ def test_studies_of_one_base_model_count_for_less(plan):
     assert shared.difference.sd > 1.7 * apart.difference.sd and "which the pool allows for" in str(shared.warnings)
 
 
+def test_models_of_one_family_count_for_less_again(plan):
+    def pooled(families):
+        rows = zip([0.1, 0.12, 0.08, 0.1, 0.5, 0.52, 0.48, 0.5], "aabbccdd", families, strict=True)
+        return so.pool(plan(*({"difference": d, "model": m, "columns": {"family": f}} for d, m, f in rows)))
+
+    assert pooled("xxxxyyyy").difference.sd > 1.25 * pooled("aabbccdd").difference.sd
+    assert "nothing of other families" in repr(pooled("x" * 8))
+
+
 def test_regimes_are_split_unless_asked(plan):
     studies = [{"difference": d, "regime": regime} for regime, d in [("dpo", 0.0), ("supervised", 0.6)] * 3]
     claims = ["difference[regime=supervised] > difference[regime=dpo]"]
@@ -105,6 +114,10 @@ def test_regimes_are_split_unless_asked(plan):
     assert gap.sd == pytest.approx(np.hypot(*(each.sd for each in means)), rel=0.1)
     assert "the groups are dpo, supervised" in str(split.test("difference[regime=DPO] > 0"))
     assert so.pool(plan(*studies, regime="dpo")).difference.mean == pytest.approx(0, abs=0.02)
+
+
+def test_a_column_that_contradicts_the_studys_own_files_is_named(plan):
+    assert "own files say, in: size of lab 0, size of lab 1." in repr(so.pool(plan(*rising(n_parameters=1e9)[:2])))
 
 
 def test_a_rule_of_inclusion_leaves_studies_out_and_says_so(plan):
@@ -150,15 +163,16 @@ def test_a_pool_is_registered_before_any_study_and_extended_later(plan, tmp_path
     assert pooled.record.registration.status == "as_registered" and "have not arrived: late" in repr(pooled)
     assert (pooled.claims[0].outcome, pooled.claims[0].registered) == ("held", True)
     so.register(file)
-    relabelled = so.pool(plan(*rising(n_parameters=1e9)[::-1][:4], {"label": "late"}, **terms))
-    assert {"the size of lab 0 is not as recorded", "the study lab 4 is no longer listed"} < set(
-        relabelled.summary["registration"]["deviations"]
-    )
-    assert "contradicts what the studies' own files say, in: size of lab 0" in repr(relabelled)
-    file = plan(*rising(), {"label": "late"}, **terms)
+    listed = file.read_text()
+    file.write_text(listed.replace("size: 135M", "size: 1B").replace("- label: late\n", ""))
+    assert so.pool(file).summary["registration"]["deviations"] == [
+        "the size of lab 0 is not as recorded",
+        "the study late is no longer listed",
+    ]
+    file.write_text(listed)
     assert so.pool(file, rope=0.3).summary["registration"]["deviations"] == ["rope is not as registered"]
-    dropped = so.pool(plan(*rising()))
-    assert "the study late is no longer listed" in dropped.summary["registration"]["deviations"]
+    file.write_text(listed.partition("- label: late")[0])
+    dropped = so.pool(file)
     assert (dropped.claims[0].name, dropped.claims[0].registered) == ("grows", False)
     so.register(file, reason="It never came", after_data=False)  # the files that have arrived say otherwise
     assert so.pool(file).record.registration.status == "amended_after_data"
@@ -177,6 +191,8 @@ def test_a_pool_is_registered_before_any_study_and_extended_later(plan, tmp_path
             r"no quantity trend\[rank\]. The valid ones are: difference, slope\[self\]",
         ),
         ({"claims": ["difference > 0 in every seed"]}, {}, "a pool has no seeds"),
+        ({"claims": ["tau < 1 in every study"]}, {}, "no one study has it"),
+        ({"protocol": "lost.yaml"}, {}, "Register the protocol first"),
         ({"claims": ["difference[size=70] > 0"]}, {}, "size is a number of parameters"),
         ({"moderators": [{"column": "size", "at": 70}]}, {}, "size is a number of parameters"),
         ({"regime": "dpo"}, {"difference": 0.1, "regime": "steering"}, "no study that can be pooled has the regime"),

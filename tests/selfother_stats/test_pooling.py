@@ -1,4 +1,4 @@
-"""Who enters a pool, what it concludes, and when runs are merged instead."""
+"""Who enters a pool, and what it concludes."""
 
 import json
 import re
@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 import xarray as xr
-from builders import about, edited, keeping, results_file, simulated
+from builders import edited, results_file, simulated
 
 from selfother_stats import InputError, analyze, pool, redraw
-from selfother_stats.trials.storage import load_trials, to_tree, write_tree
-from selfother_stats.trials.tables import make_trials
+from selfother_stats.trials.storage import to_tree
 
 FROZEN = Path(__file__).parents[1] / "data" / "format-1"
 
@@ -37,11 +36,19 @@ def results(tmp_path):
 def test_the_pool_is_read_like_a_study(results, differences, options, verdict):
     pooled = pool([results(each, **options) for each in differences])
     assert pooled.verdict == verdict
-    assert ("prior-sensitive" in pooled.summary["labels"]) == (len(differences) < 5)
+    changed = any(each.changed for each in pooled.record.checks.prior_sensitivity)
+    assert ("prior-sensitive" in pooled.summary["labels"]) == changed
     assert {each.status for each in pooled.rivals if each.name == "drift"} <= {"not_testable"}
     difference, prediction = pooled.summary["difference"], pooled.summary["prediction"]
     assert difference["mean"] == pytest.approx(sum(differences) / len(differences), abs=0.03)  # the prior pulls
     assert prediction["lower"] < difference["lower"] < difference["upper"] < prediction["upper"]
+
+
+def test_a_pool_depends_on_its_priors_only_where_a_refit_says_so(results):
+    firm, frail = (pool([results(each) for each in some]) for some in ([1.0, 1.05, 1.1], [0.4, 0.45]))
+    assert "prior-sensitive" not in repr(firm)
+    assert "prior-sensitive" in frail.summary["labels"]
+    assert "prior-sensitive" in str(frail.test("difference > 0").caveats)
 
 
 def test_a_pool_of_unlike_studies_is_no_concept_shift(results):
@@ -113,55 +120,33 @@ def test_what_cannot_be_pooled_is_refused(results, tmp_path):
 
 
 @pytest.mark.slow
-def test_trials_and_their_results_pool_alike_and_a_renamed_copy_is_seen(results):
+def test_trials_and_their_results_pool_alike(results):
     trials, other = simulated(), results(0.5)
     analysed = analyze(to_tree(trials))
     one, two = (pool([study, other]).summary["difference"] for study in (to_tree(trials), analysed))
     assert one == pytest.approx(two, abs=1e-6)
-    copy = edited(trials, ratings=lambda t: t.assign(pair="x" + t["pair"]))
-    with pytest.raises(InputError, match="same trials twice"):
-        pool([analysed, to_tree(copy)])
 
 
-def run_of(whole, seeds, revision="abc"):
-    study = about(whole)["study"] | {
-        "name": str(seeds),
-        "design": about(whole)["study"]["design"] | {"seeds": seeds},
-    }
-    tables = keeping(whole, f"role == 'base' or seed in {list(map(str, seeds))}").tables
-    return to_tree(make_trials(tables, whole.metadata.updated(study=study, revision=revision)))
+def test_labs_of_one_model_keep_their_own_rows_and_their_disagreement_widens_the_interval(results):
+    alike, unlike = (pool([results(x, model="m", revision="1") for x in two]) for two in ([0.24, 0.25], [0.48, 0.0]))
+    assert [row.included for row in unlike.record.studies] == [True, True]
+    assert unlike.difference.lower < 0 < 0.48 < unlike.difference.upper
+    assert unlike.difference.sd > 1.5 * alike.difference.sd
+    assert "every study is of the model m, so this says nothing of other models" in repr(unlike)
 
 
-@pytest.mark.slow
-def test_more_seeds_of_one_design_are_merged_trial_by_trial(tmp_path):
-    whole = simulated(study={"design": {"seeds": [0, 1, 2]}})
-    write_tree(run_of(whole, [0, 1]), tmp_path / "a" / "trials.nc")
-    pooled = pool([tmp_path / "a", run_of(whole, [1, 2])], tmp_path / "out")
-    assert load_trials(tmp_path / "out" / "merged-1").content_hash() == whole.content_hash()
-    own = json.loads((tmp_path / "out" / "merged-1" / "results.json").read_bytes())
-    assert (pooled.verdict, pooled.summary["difference"]) == (own["verdict"], own["difference"])
-    assert pooled.summary["prediction"] is None and "repeats seed 1" in " ".join(own["warnings"])
-    with pytest.raises(InputError, match="same trials twice"):
-        pool([tmp_path / "a", run_of(whole, [1])])
-    with pytest.raises(InputError, match="share a design, a model and a seed"):
-        pool([tmp_path / "out" / "merged-1" / "results.json", tmp_path / "a"])
-    assert len(pool([tmp_path / "a", run_of(whole, [2], "other")]).summary["studies"]) == 2
+def test_the_methods_give_the_scale_that_each_lab_asked_on(results, tmp_path):
+    on_7 = edited(
+        simulated(),
+        ratings=lambda t: t.assign(rating=1 + t["rating"] * 6 / 9, scale_lo=1, scale_hi=7).filter(regex="^(?!p_level)"),
+    )
+    pool({"a": to_tree(on_7), "b": results(0.5)}, tmp_path / "out")
+    assert "Ratings were given on 1-7 in a; 1-9 in b." in (tmp_path / "out/report.md").read_text("utf-8")
 
 
 def test_the_frozen_pool_of_format_1_can_be_redrawn(tmp_path):
     redraw(FROZEN / "pool", tmp_path)
     assert "Self-specific" in (tmp_path / "report.md").read_text("utf-8")
-
-
-@pytest.mark.slow
-def test_a_run_that_failed_a_base_gate_is_not_merged_with_one_that_passed_in_either_order():
-    whole = simulated(study={"design": {"seeds": [0, 1, 2]}})
-    runs = [run_of(whole, [0, 1]), run_of(edited(whole, label_twin=lambda t: t.assign(p_risky=0.5)), [2])]
-    for order in (runs, runs[::-1]):
-        assert sorted(row["verdict"] for row in pool(order).summary["studies"]) == [
-            "not_interpretable",
-            "self_specific",
-        ]
 
 
 def test_a_pool_converts_1_to_9_into_the_protocols_points_and_says_so(results, tmp_path):

@@ -56,7 +56,7 @@ def test_a_users_text_in_a_value_is_never_a_template():
     assert english(notice).endswith("a control on {{ 1 + 1 }}.")
 
 
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("name", sorted({kind.FORMAT for kind in KINDS.values()}))
 def test_the_published_schema_is_the_records_own(name):
     def shape(schema):
         """Versions of pydantic word a schema differently."""

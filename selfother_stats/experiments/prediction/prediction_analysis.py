@@ -141,7 +141,7 @@ def analyze(trials: Trials, study: Study, context: Context) -> Analyzed:
     rope = study.analysis.prediction.rope
     own = [judge(claim, fit) for claim in prediction_claims(rope)]
     reading, verdict = verdicts(own)
-    found = findings([*prediction_claims(rope), *study.claims], context.registration, fit)
+    found = findings([*prediction_claims(rope), *study.claims], context.registration, lambda claim: judge(claim, fit))
     estimates = {name: Difference.of(fit.plain.joint[name], rope) if fit.has_estimates else None for name in QUANTITIES}
     reasons = {x.model_dump_json(): x for each in own for x in each.reasons}
     results = PredictionResults(

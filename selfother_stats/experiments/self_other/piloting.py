@@ -156,6 +156,7 @@ class _Trying:
         tests: list[tuple[Outcome, Callable[[str, int], bool]]] = [
             ("unanswered", self._answers),
             ("unmoved", self._could_have_moved),
+            ("untransferred", self._could_have_transferred),
         ]
         against_control: list[tuple[Outcome, Callable[[str, int], bool]]] = [
             ("unmoved", self._moved),
@@ -206,6 +207,13 @@ class _Trying:
         """A control ends between where the model began and a half. This spares training one where nothing moved."""
         found = self._at(arm, self.top, step).trained
         return any(DIRECTIONS[arm] * (found - start) >= self.demands.shift for start in (self.untrained.trained, 0.5))
+
+    def _could_have_transferred(self, arm: str, step: int) -> bool:
+        """Likewise in other words, which spares the other arm too."""
+        found, least = self._at(arm, self.top, step).remapped, self.demands.ratio * self.demands.shift
+        if isnan(found) or isnan(least):
+            return True
+        return any(DIRECTIONS[arm] * (found - start) >= least for start in (self.untrained.remapped, 0.5))
 
     def _moved(self, arm: str, step: int) -> bool:
         return self._shifts(arm, self.top, step)[0] >= self.demands.shift

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -74,13 +75,12 @@ def analyze(whole: Trials, study: Study, context: Context) -> Analyzed:
     conclusion["reverse_slopes"] = fits.slopes("reverse", panel.addressees)
     conclusion["regimes"] = other_arms.other_regimes(fitted)
     conclusion["findings"] = _findings(fitted, context)
-    secondary = [who for who in panel.addressees[2:] if who != THIRD_PERSON]
+    conclusion["secondary"] = {x: describe(fitted.primary, x) for x in panel.addressees[2:] if x != THIRD_PERSON}
     results = SlopeResults(
         **conclusion,
         forward_slopes=fits.slopes("forward", panel.addressees),
         per_pair=_per_pair(decision, panel),
         by_probe_type=_by_probe_type(trials, fits, decision),
-        secondary={who: describe(fitted.primary, who) for who in secondary},
         third_person=other_arms.third_person(trials, study),
         registered_estimate=registered_estimate(panel, options),
         k_info_convention=note("k_info_convention"),
@@ -94,7 +94,6 @@ def analyze(whole: Trials, study: Study, context: Context) -> Analyzed:
         multiverse=multiverse(whole, study, fits) if "multiverse" in extras else None,
         bayes_factors=bayes_factors(fits) if "bayes_factor" in extras and decision.difference else [],
         audit=audit(whole),
-        counts=panel.counts,
         study=trials.metadata.planned().resolved() if "design" in (trials.metadata.study or {}) else None,
     )
     warnings = [*against_control.control_warnings(panel, found), *cautions(trials, fits, decision, results)]
@@ -104,14 +103,21 @@ def analyze(whole: Trials, study: Study, context: Context) -> Analyzed:
 
 
 def conclude(trials: Trials, study: Study, context: Context) -> Conclusion:
-    """The same numbers as the whole analysis gives, without the claims, the checks and the secondary contrasts."""
-    return _conclusion(trials, Fitted(without(trials, study.analysis.leave_out), study), context)
+    """What a pool needs, with the same numbers as the whole analysis gives. Only the study's own claims are judged."""
+    fitted = Fitted(without(trials, study.analysis.leave_out), study)
+    conclusion, fits = _conclusion(trials, fitted, context), fitted.primary.fits
+    further = {
+        "slopes": fits.slopes("content", fits.panel.addressees),
+        "secondary": {who: describe(fitted.primary, who) for who in fits.panel.addressees[2:]},
+        "findings": [judge(claim, SlopeQuantities.of(fitted)) for claim in study.claims],
+    }
+    return conclusion.model_copy(update=further)
 
 
 def _findings(fitted: Fitted, context: Context) -> list[Finding]:
     options = fitted.study.analysis
     claims = [*fitted.study.claims, *protocol_claims(options.rope, options.replications)]
-    return findings(claims, context.registration, SlopeQuantities.of(fitted))
+    return findings(claims, context.registration, partial(judge, quantities=SlopeQuantities.of(fitted)))
 
 
 def _omitted(whole: Trials, study: Study) -> Omitted | None:
@@ -140,6 +146,7 @@ def _conclusion(whole: Trials, fitted: Fitted, context: Context) -> Conclusion:
         **dict(other_arms.slopes_of(fitted.primary)),
         left_out=omitted,
         rope=options.rope,
+        counts=panel.counts,
         scale=panel.scale.name,
         reverse_slopes=fits.slopes("reverse", ["self"]),
         adapters=list(_points(fitted.trials, panel)),

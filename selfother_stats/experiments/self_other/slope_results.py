@@ -179,6 +179,18 @@ class Omitted(Record):
     difference: Estimate | None
 
 
+class Counts(Record):
+    choices: int
+    unparsed_choices: int
+    ratings: int
+    unparsed_ratings: int
+    mismatched_distributions: int
+    adapters: int
+    other_adapters: int
+    seeds: int
+    pairs: int
+
+
 class Conclusion(Slopes, ExperimentResults):
     """The part of the results that pooling needs."""
 
@@ -189,6 +201,8 @@ class Conclusion(Slopes, ExperimentResults):
     """Whose points every estimate is in."""
     rope: float | None = None
     reverse_slopes: ByAddressee = {}
+    secondary: dict[str, Contrast] = {}
+    counts: Counts | None = None
     adapters: list[Point] = []
     left_out: Omitted | None = None
     allowed: dict[str, Allowed] = {}
@@ -293,18 +307,6 @@ class TwinPoint(Record):
 class Untrained(Record):
     dominance: list[ChoicePoint]
     label_twin: list[TwinPoint]
-
-
-class Counts(Record):
-    choices: int
-    unparsed_choices: int
-    ratings: int
-    unparsed_ratings: int
-    mismatched_distributions: int
-    adapters: int
-    other_adapters: int
-    seeds: int
-    pairs: int
 
 
 class SlopeResults(Conclusion):

@@ -1,7 +1,7 @@
 """What claims about a fine-tuning study may name."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,17 +59,23 @@ class Vocabulary:
         return cls.of_design(adapters, list(rated.unique()), options)
 
     def meaning(self, name: Name) -> Meaning | None:
-        doses = tuple(f"{float(x):g}" if re.fullmatch(r"[0-9]*\.[0-9]+", x) else x for x in name.labels)
-        keys = name.key, Name(name.word, doses).key
-        return next((meaning for key in keys for known, meaning in self.meanings.items() if known.key == key), None)
+        known = spelt_as(name, self.meanings)
+        return self.meanings[known] if known else None
 
     def check(self, claims: Iterable[Claim]) -> None:
         for claim in claims:
             for name in claim.statement.names:
                 if self.meaning(name) is None:
                     raise InputError(f"The claim '{claim.text}': {unknown(name, self.meanings)}")
-                if name.word in K_INFO and claim.statement.parts:
+                if name.word in K_INFO and claim.statement.parts in ("seeds", "halves"):
                     raise InputError(f"The claim '{claim.text}': k_info is a mean over seeds. Remove 'in every seed'.")
+
+
+def spelt_as(name: Name, known: Collection[Name]) -> Name | None:
+    """The known name that it is, whatever the order of its labels and the spelling of a dose."""
+    doses = tuple(f"{float(x):g}" if re.fullmatch(r"[0-9]*\.[0-9]+", x) else x for x in name.labels)
+    keys = name.key, Name(name.word, doses).key
+    return next((each for key in keys for each in known if each.key == key), None)
 
 
 def _meanings(

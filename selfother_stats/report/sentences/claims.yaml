@@ -20,6 +20,9 @@ claim_rule: >-
 # Why one is undecided
 not_in_the_data: these data do not give {{ quantity }}
 divisor_near_zero: the divisor {{ divisor }} may be 0, so the ratio has no bound
+needs_a_pool: only a pool can judge a claim about every study; in this one alone it is {{ here }}
+studies_undecided: "it is undecided in {{ studies | commas }}"
+trials_needed: its trials were not given, and its results do not hold this claim
 needs_two_seeds: a claim about every seed or each half needs two seeds
 beyond_verdict: it would say more than the verdict does
 k_info_unknown: k_info is not known well enough{% if why %} ({{ why }}){% else %}, as it needs a control{% endif %}

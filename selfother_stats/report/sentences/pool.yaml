@@ -6,7 +6,7 @@ pool_verdict: >-
   {{ reasons | join(", and ") }}
   {%- else -%}
   {% if verdict not in (reading, "provisional") %}by the {{ "estimates" if verdict == "rival_open" else "protocol's rules" }} alone, {% endif -%}
-  {% if studies > 1 %}on average over {{ studies }} studies{% else %}in {{ runs }} merged runs{% endif %},
+  on average over {{ studies }} studies,
   {% if reading in ("self_specific", "self_specific_small") -%}
   a model's self-rating follows its {{ follows }} more than its rating of '{{ other }}' does
   {%- if reading == "self_specific_small" %}, but by less than the ROPE's {{ rope | as("g") }}{% endif -%}
@@ -26,17 +26,24 @@ too_few_studies: pooling needs two studies that can be interpreted, and {{ count
 studies_uncorrected: "the measurement is not allowed for in {{ studies | commas }}"
 studies_ungated: "{{ count }} of the {{ total }} studies did not run every gate"
 prior_sensitive: prior-sensitive
-one_design: one design on one model
+one_lineage: >-
+  every study is of the {{ what }} {{ name }}, so this says nothing of other {{ "models" if what == "model" else "families" }}
+verdict_alone: "Verdict: {{ verdict | spaced }}."
+studies_unjudged: "these could not be judged by the pool's standard: {{ studies | commas }}"
+in_some_studies: it rests on {{ count }} of the {{ total }} studies
 
 # Who stays out
 out_tutored: its model is a tutored host, which tests the instrument and is no evidence about self-knowledge
 out_planted: it is a planted control, whose ratings were trained
 out_for_verdict: "{{ verdict }}{% if reasons %}: {{ reasons | join(', and ') }}{% endif %}"
 out_alone: there is no other study to pool it with
-out_no_claim: there is no claim on which both it and another study can be interpreted
+out_no_claim: there is no claim on which it can be interpreted
 wider_pool_only: >-
   {% if published %}a published estimate is ungated{% else %}{{ gates | gates }} lacked data{% endif %}, so it is in the
   wider pool only
+not_judged_again: >-
+  its results were made under other settings, and cannot be judged again without its trials, so it is in the wider pool only
+other_registration: it was collected under the registration {{ hash[:12] }}, which is not the protocol's
 out_other_regime: its regime, {{ regime }}, is kept apart
 out_by_rule: >-
   {% if value is none %}it has no {{ column }}, and{% else %}its {{ column }} is {{ value }}, which{% endif %} the pool
@@ -54,6 +61,14 @@ column_changed: the {{ column }} of {{ label }} is not as recorded
 studies_added: "these studies, or columns of theirs, are added: {{ labels | commas }}"
 published_first: "These published estimates may have been known when the pool was registered: {{ studies | commas }}."
 overridden: "The pool file contradicts what the studies' own files say, in: {{ columns | commas }}."
+study_arrived: the answers of {{ label }} arrived, with the hash {{ hash }}
+study_replaced: the answers of {{ label }} were replaced
+study_withdrawn: the answers of {{ label }} were withdrawn
+replaced: >-
+  On {{ date[:10] }}, {{ changes | join(", and ") }}, for this reason: “{{ reason }}”.
+  {%- for when, result in (("Before", before), ("After", after)) if result %} {{ when }}, the verdict was
+  {{ result.verdict | spaced }}{% if result.difference %}, at {{ result.difference | interval }}{% endif %}.
+  {%- endfor %}
 study_dropped: the study {{ label }} is no longer listed
 
 # Beside the verdict
@@ -66,7 +81,13 @@ pool_standing: >-
   {%- endfor %}
 pool_options: >-
   The options are not the defaults: {{ changes | join("; ") }}.
-  {%- if unused %} With one merged study they have no effect: analyse its trials instead.{% endif %}
+pool_changed: >-
+  This analysis changes {{ changes | commas }}. {{ "As registered" if registered else "Without that" }}, the verdict is
+  {{ verdict | spaced }}{% if difference %}, at {{ difference | interval }}{% endif %}, from {{ studies | length }} studies.
+unjudged_included: >-
+  This is the wider pool. These results were made under other settings, and cannot be judged again without their trials:
+  {{ studies | commas }}.
+not_analysed_again: "These came without their trials, so the change does not reach them: {{ studies | commas }}."
 awaited: "These studies are listed, and have not arrived: {{ studies | commas }}."
 regimes_split: >-
   The studies differ in their regime. This pool is of {{ primary }}, and {{ others | commas }}
@@ -79,7 +100,7 @@ new_study_may_be_null: That holds for the mean over studies. A new study's true 
 new_study_may_matter: >-
   That holds for the mean over studies. A new study's true difference may still lie outside the ROPE.
 converted: >-
-  The pool is in points of the {{ scale }} scale. These studies were on 1-9, so their estimates are multiplied by 9/8,
+  The pool is in points of the {{ scale }} scale. These studies were analysed in those of 1-9, so their estimates are multiplied by 9/8,
   while their own verdicts stand as reported: {{ studies | commas }}.
 claims_pooled: >-
   Each outcome holds for the mean over studies, and need not hold in a new one.
@@ -89,7 +110,6 @@ claims_pooled: >-
 
 # Warnings
 mixed: "Different {{ what }} are pooled, as was asked: {{ listed }}."
-not_merged: "{{ studies | commas }} are runs of one design on one model. Give their trials, so that they are merged."
 not_independent: >-
   {% if what == "model" -%}
   These share a base model{{ ", so the pool says nothing of other models" if every else ", which the pool allows for" }}
@@ -101,9 +121,8 @@ without_correction: >-
 not_recorded: "The {{ what }} is not recorded, and so was not compared, for: {{ studies | commas }}."
 other_rope: "These studies' own verdicts used another ROPE than the pool's: {{ studies | commas }}."
 tau_prior_matters: >-
-  The prior matters: with tau's scale times {{ factor | as("g") }} the pool reads {{ reading }}.
+  The prior matters: with tau's scale times {{ factor | as("g") }} the pool reads {{ reading }}, and its verdict is {{ verdict }}.
 influential_studies: "The reading changes if any one of these is left out: {{ studies | commas }}."
 pool_not_converged: Some fits did not converge, so do not quote their estimates. results.json says which.
-wider_pool_differs: With the studies that did not run every gate, the pool reads {{ reading }}.
+wider_pool_differs: With the studies that cannot be held to its standard, the pool reads {{ reading }}.
 pool_close_call: "An end of the interval lies within Monte Carlo error of a rule's threshold: treat it as a tie."
-few_studies: With under {{ fewer_than }} studies, the prior on the SD between them sets much of each interval's width.

@@ -62,8 +62,7 @@ label_limit: >-
   "rivals_untested": "These data cannot test whether " ~ (stories | join(", or whether ") or "some other explanations hold") ~ ".",
   "one_wording": "Only one wording of the question was asked.",
   "one_seed": "Training was done once, and not repeated.",
-  "prior_sensitive": "The result depends on the priors: with others, the estimates support another conclusion. “Checks and warnings” has them.",
-  "one_design": "All runs are of one design on one model."}.get(code, text[:1] | upper ~ text[1:] ~ ".") }}
+  "prior_sensitive": "The result depends on the priors: with others, the estimates support another conclusion. “Checks and warnings” has them."}.get(code, text[:1] | upper ~ text[1:] ~ ".") }}
 
 prediction_question: >-
   Does a language model predict its own {{ words.low }} or {{ words.high }} answers better than other models predict them,

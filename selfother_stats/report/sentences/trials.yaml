@@ -51,9 +51,6 @@ sampled: "These were sampled from a server, {{ count }} replies a prompt: {{ tab
 identical: >-
   {{ first }} and {{ others | commas }} answer identically, up to the server's own noise. It
   may be ignoring an adapter: check before you go on.
-merged: These trials merge {{ runs | commas }}. The untrained model's are {{ runs[0] }}'s.
-seed_repeated: "{{ run }} repeats seed {{ seeds | commas }}, of which only the first copy is used."
-bases_differ: The untrained model's mean answers differ by {{ gap | as(".2f") }} between {{ first }} and {{ other }}.
 
 # Import
 filtered: >-
@@ -97,6 +94,16 @@ tables_edited: the tables were edited after they were exported
 count_differs: the data name {{ found }} {{ name }}, not {{ planned }}
 levels_differ: the data's {{ name }} are {{ found | commas or "not given" }}, not {{ planned | commas }}
 model_differs: the {{ name }} is {{ found }}, not {{ planned }}
+model_unnamed: the protocol leaves the model open, and the data do not name theirs
+go_or_no_go: >-
+  {% if failed -%}
+  No-go: the untrained model fails a gate, so no result could be interpreted. Do not pay for training it.
+  {%- for meaning in failed %} {{ meaning }}{% endfor %}
+  {%- elif lacking -%}
+  Not known yet: {{ lacking | gates }} lacked answers. Ask every prompt in prompts/base.jsonl before any training.
+  {%- else -%}
+  Go: the untrained model passes every gate that needs no training. The lab can train.
+  {%- endif %}
 data_lack: the data hold no {{ name }}
 scale_differs: the ratings are not on the scale of {{ lowest }} to {{ highest }}
 rows_left_out: "{{ count | as(',') }} rows were left out at import"
