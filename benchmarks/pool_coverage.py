@@ -2,10 +2,12 @@
 
     python benchmarks/pool_coverage.py [STUDIES]
 
-Each row of the table deals the same STUDIES studies into pools of one size, so no study is in two of its pools.
+Each row of the first table deals the same STUDIES studies into pools of one size, so no study is in two of its pools.
+The second nests labs in models. There each lab has the error and the SD of one of those studies, drawn at random.
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,8 @@ from selfother_stats.planning.assumptions import assumptions_for
 from selfother_stats.planning.designs import in_parallel
 from selfother_stats.planning.generator import simulate_trials
 from selfother_stats.pooling.pool_analysis import pool_members
+from selfother_stats.pooling.pool_fits import Lineage, PoolFits
+from selfother_stats.pooling.pool_results import PoolOptions
 from selfother_stats.pooling.request import Request
 from selfother_stats.pooling.slope_members import SlopeMember
 from selfother_stats.study.loading import load_study
@@ -29,6 +33,7 @@ STUDY = load_study(
     }
 )
 SPREADS, SIZES = (0.0, 0.3), (2, 5, 10)
+MODELS, LABS, BETWEEN_LABS, BETWEEN_MODELS, NESTED_POOLS = (1, 2, 3, 5), (2, 4), (0.0, 0.15, 0.3), 0.15, 1000
 
 
 def one_study(spread, number):
@@ -53,23 +58,43 @@ def one_pool(members, new_truth):
     }
 
 
-def run(spread, count, sizes=SIZES, jobs=-1):
-    tasks = [(spread, number) for number in range(count)]
-    members, truths = zip(*in_parallel(one_study, tasks, jobs, "studies"), strict=True)
-    for size in sizes:
-        tasks = [(list(members[at : at + size]), truths[at - 1]) for at in range(0, count - size + 1, size)]
-        yield size, np.std(truths), pd.DataFrame(filter(None, in_parallel(one_pool, tasks, jobs, "pools")))
+def nested_coverage(errors, models, labs, between_labs):
+    """The mean is over models, or of the one model where there is only one."""
+    random = np.random.default_rng([2, models, labs, round(100 * between_labs)])
+    model = np.repeat(range(models), labs)
+    lineages, covers = [Lineage(str(each), None) for each in model], []
+    for _ in range(NESTED_POOLS):
+        true = random.normal(0, BETWEEN_MODELS * (models > 1), models)[model] + random.normal(
+            0, between_labs, model.size
+        )
+        drawn = [errors[at] for at in random.integers(len(errors), size=model.size)]
+        studies = [{"d": x.model_copy(update={"mean": x.mean + y})} for x, y in zip(drawn, true, strict=True)]
+        mean = PoolFits(studies, PoolOptions(), lineages=lineages).estimate("d")
+        covers.append(mean.lower <= 0 <= mean.upper)
+    return percent(np.array(covers))
 
 
 def main(count="600"):
-    rows = []
+    rows, errors = [], []
     for spread in SPREADS:
-        for size, tau, found in run(spread, int(count)):
-            rows.append([f"{tau:.2f}", size, len(found), *(percent(found[column]) for column in found)])
+        tasks = [(spread, number) for number in range(int(count))]
+        members, truths = zip(*in_parallel(one_study, tasks, -1, "studies"), strict=True)
+        for member, truth in zip(members, truths, strict=True):
+            if found := member.results.difference:
+                errors.append(found.model_copy(update={"mean": found.mean - truth}))
+        for size in SIZES:
+            tasks = [(list(members[at : at + size]), truths[at - 1]) for at in range(0, len(members) - size + 1, size)]
+            found = pd.DataFrame(filter(None, in_parallel(one_pool, tasks, -1, "pools")))
+            rows.append([f"{np.std(truths):.2f}", size, len(found), *(percent(found[column]) for column in found)])
             print(*rows[-1], file=sys.stderr)
     print_table(
         ["True SD between studies", "Studies", "Pools", "Mean", "Fixed effect", "Prediction", "False claims"], rows
     )
+    sizes = list(product(MODELS, LABS))
+    tasks = [(errors, *size, each) for size in sizes for each in BETWEEN_LABS]
+    found = np.reshape(in_parallel(nested_coverage, tasks, -1, "nested pools"), (len(sizes), -1))
+    header = ["Models", "Labs to a model", *(f"SD between labs {each:g}" for each in BETWEEN_LABS)]
+    print_table(header, [[*size, *row] for size, row in zip(sizes, found, strict=True)])
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def import_tables(given: Mapping[str, TableLike], mapping: Map, scale: Scale | N
     ).updated(imported=record_of(tables, mapping))
     if mapping.poles:
         metadata = metadata.updated(lexicon=mapping.poles.lexicon("items", mapping.unit))
-    elif study and study.materials != Study().materials:
+    elif study and (entries or study.materials != Study().materials):
         metadata = metadata.updated(lexicon=lexicon_of(study), construct_=construct_folder(study).resolve().name)
     if attached := attachment(entries, None, entries_before(entries, min(each.written for each in tables.values()))):
         metadata = metadata.updated(registration=attached)

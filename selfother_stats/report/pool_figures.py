@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from selfother_stats.core.claim import Finding
 from selfother_stats.core.estimate import Estimate
@@ -109,6 +109,8 @@ def k_info_by_study(rows: list[tuple[str, list[KInfo]]], title: str) -> Figure:
     axes.set_yticks(range(len(rows)), [name for name, _ in rows])
     axes.set(xscale="log", xlim=(left, 2 * max([*ends, left])), ylim=(len(rows) - 0.5, -0.5))
     axes.set(xlabel=f"{title} (observed choices)")
+    if max([*ends, left]) < 100 * left:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     legend(figure, handles)

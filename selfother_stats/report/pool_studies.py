@@ -86,7 +86,9 @@ def departures(pool: Pool) -> Iterator[Part]:
     for row in pool.studies:
         judged = "again, from its trials" if row.has_trials else "as it came"
         collection = joined([each for run in row.registration for each in run.deviations if not _is_option(each)])
-        if pool.standard or collection:
+        if not any(run.hash for run in row.registration):
+            collection = "not registered"
+        if pool.standard or any(run.deviations for run in row.registration):
             rows.append([row.name, judged, collection or "none", joined(row.departures) or "none"])
     if rows:
         yield Text("How each study departs from the standard", "h2")

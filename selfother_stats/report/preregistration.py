@@ -68,9 +68,13 @@ def pool_preregistration(entries: list[PoolEntry]) -> str:
         ),
         "## Studies",
         f"{listed}Studies may be added later. One enters if it meets the rules under `include` below, can be "
-        "interpreted, and is neither a planted control nor on a tutored host. None is left out for what it found.",
+        "interpreted, and is neither a planted control nor on a tutored host. None is left out for what it found. "
+        "The hash of each study's answers is recorded as they arrive, and replacing or withdrawing any is an amendment.",
         "## Analysis",
-        "Each study's true difference is normal around a mean, with SD tau. Each moderator is fitted on its own. "
+        "Every study is judged by the gates, priors and rules of the protocol whose hash is given below. If none is, "
+        "they are those of the registration that all the studies share, or else the defaults.",
+        "Each study's true difference is normal around a mean, with SD tau. Studies of one model, and models of one "
+        "family, share a further effect. Each moderator is fitted on its own. "
         "Where `mu_scale` and `tau_scale` are null, the priors are Normal(0, 1) and HalfNormal(0.25) for fine-tuning "
         "studies, and four times as wide for injection studies.",
         fenced(yaml.safe_dump(last.terms, sort_keys=False, allow_unicode=True, default_flow_style=None), "yaml"),

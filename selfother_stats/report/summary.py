@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from selfother_stats.core.check import Check
+from selfother_stats.core.claim import Finding
 from selfother_stats.core.notice import Notice, note
 from selfother_stats.experiments.outcome import Outcome
 from selfother_stats.registration.status import Registration
@@ -29,11 +30,19 @@ def claim_lines(results: Outcome) -> list[ClaimLine]:
         claim = said(results, "claim_in_words", name=each.name, text=each.text, title=title(each))
         if has_own_sentence(each):
             claim += f" {english(each.sentence)}"
-        parts = ["Registered in advance" if each.registered else "Not registered in advance"]
+        parts = [_standing(each, results.registration)]
         parts += [] if shared and each.reasons else [evidence(each)]
         parts += [joined(each.caveats)] if each.caveats and each.outcome != "undecided" else []
         lines.append(ClaimLine(each.outcome, claim, f"{'; '.join(parts)}."))
     return lines
+
+
+def _standing(finding: Finding, record: Registration) -> str:
+    if finding.registered:
+        return "Registered in advance"
+    if any((each.name, each.rule) == (finding.name, finding.rule) for each in record.claims):
+        return "Registered in advance, but exploratory, as the plan was not kept to"
+    return "Not registered in advance"
 
 
 def only_a_test(results: Outcome, origin: Origin) -> str:

@@ -67,7 +67,7 @@ study_withdrawn: the answers of {{ label }} were withdrawn
 replaced: >-
   On {{ date[:10] }}, {{ changes | join(", and ") }}, for this reason: “{{ reason }}”.
   {%- for when, result in (("Before", before), ("After", after)) if result %} {{ when }}, the verdict was
-  {{ result.verdict | spaced }}{% if result.difference %}, at {{ result.difference | interval }}{% endif %}.
+  {{ result.verdict }}{% if result.difference %}, at {{ result.difference | interval }}{% endif %}.
   {%- endfor %}
 study_dropped: the study {{ label }} is no longer listed
 
@@ -83,7 +83,7 @@ pool_options: >-
   The options are not the defaults: {{ changes | join("; ") }}.
 pool_changed: >-
   This analysis changes {{ changes | commas }}. {{ "As registered" if registered else "Without that" }}, the verdict is
-  {{ verdict | spaced }}{% if difference %}, at {{ difference | interval }}{% endif %}, from {{ studies | length }} studies.
+  {{ verdict }}{% if difference %}, at {{ difference | interval }}{% endif %}, from {{ studies | length }} studies.
 unjudged_included: >-
   This is the wider pool. These results were made under other settings, and cannot be judged again without their trials:
   {{ studies | commas }}.
