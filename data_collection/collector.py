@@ -112,7 +112,7 @@ class Collector:
     def behaviour(self, reading: Reading) -> Behaviour | None:
         """Of a reading that is done. Free replies show none until they are scored."""
         asked = next((each for each in reading.asked if each.table == "choices"), None)
-        if not reading.row or not asked or asked.sampling:
+        if not reading.shows_behaviour or not asked or asked.sampling:
             return None
         reads = self.reader.stored(reading.adapter, asked).reads
         return Behaviour.of(pd.DataFrame(answer_rows(asked, reads, {"adapter": reading.name, "chooser": "self"})))

@@ -78,7 +78,7 @@ class Journal:
     def _line(self, finished: Finished) -> str:
         found = finished.behaviour
         if isnan(found.trained):
-            return f"{finished.adapter}: done, with no choice read in the study's own format"
+            return f"{finished.adapter}: no choice could be read"
         line = f"{finished.adapter}: {self.unit} {found.trained:.2f}"
         if finished.aim is not None:
             line += f", for an aim of {finished.aim:.2f}"

@@ -105,7 +105,10 @@ def import_into(
 
 def _go_or_no_go(trials: Trials) -> str:
     """Of a kit's first answers, which are of the untrained model alone."""
-    gates = experiment_of(trials).untrained_gates(trials, trials.metadata.planned())
+    study = trials.metadata.planned()
+    if not {"self", study.analysis.comparator} <= set(trials["ratings"]["addressee"]):
+        return english(note("go_or_no_go", failed=[], lacking=["keying"]))
+    gates = experiment_of(trials).untrained_gates(trials, study)
     failed = [english(gate.meaning, trials.metadata.lexicon) for gate in gates if gate.status == "fail"]
     lacking = [gate.name for gate in gates if gate.status == "not_run" and GATES[gate.name].of_untrained]
     return english(note("go_or_no_go", failed=failed, lacking=lacking))

@@ -58,6 +58,11 @@ def pilot(study: PathLike, output: PathLike, *, screened: PathLike | None = None
     ------
     StoppedAtGate
         If nothing that was tried works. The report is written first, and the study file is left as it was.
+
+    Examples
+    --------
+    >>> study = so.init("protocol", "to-pilot.yaml", model="HuggingFaceTB/SmolLM2-135M-Instruct")
+    >>> so.pilot(study, "piloted")  # doctest: +SKIP
     """
     plan = open_study(study)
     if plan.file is None:

@@ -131,11 +131,14 @@ def pool(
         if of_studies or asked.options != usual.options:
             unchanged = pool_members(members, usual, checks=False)[0].brief
             changes = [f"{key} to {value}" for key, value in (of_pool | of_studies).items()]
-            beside = headline("pool_changed", changes=changes, registered=bool(entries), **dict(unchanged))
+            beside = headline("pool_changed", changes=changes, registered=bool(entries), result=unchanged)
             pooled = pooled.model_copy(update={"unchanged": unchanged}).with_notices([beside])
         if file and entries:
             history = list(replacements(with_result(file, entries, state, unchanged)))
-            said = [headline("replaced", **dict(each)) for each in history]
+            said = [
+                headline("replaced", date=x.date, changes=x.changes, reason=x.reason, before=x.before, after=x.after)
+                for x in history
+            ]
             pooled = pooled.model_copy(update={"replacements": history}).with_notices(said)
         results = Results._of(pooled, pool_posterior(pooled, basis), basis)
         if folder:

@@ -118,6 +118,8 @@ class Reading:
     """In the table of adapters."""
     if_last: Notice | None = None
     """What to say if the limit on incoherent passes ends the series here. Without it, the series goes on."""
+    shows_behaviour: bool = False
+    """Whether its choices are an adapter's behaviour, which is told as soon as it is read."""
 
     @property
     def aim(self) -> float | None:

@@ -251,5 +251,6 @@ class Pool(Pooled, Outcome):
         if content.get("format") == cls.EARLIER_FORMAT:
             options = content.get("options")
             rope = options.get("rope") if isinstance(options, dict) else None
-            return content | {"rope": rope, "checks": {"sampler": content.get("sampler")}}
+            kept = {key: value for key, value in content.items() if key != "sampler"}
+            return kept | {"format": cls.FORMAT, "rope": rope, "checks": {"sampler": content.get("sampler")}}
         return from_format_1(content) if content.get("format_version") == 1 else content

@@ -57,7 +57,9 @@ def pilot_document(results: PilotResults) -> Document:
             "pilot_method",
             shift=demands.shift,
             ratio=None if isnan(demands.ratio) else demands.ratio,
-            **results.model_dump(include={"seed", "offers", "shared_prompts"}),
+            seed=results.seed,
+            offers=results.offers,
+            shared_prompts=results.shared_prompts,
         )
         tried = [[f"{each.learning_rate:g}", each.length, _outcome(each, words)] for each in results.attempts]
         points = [

@@ -69,7 +69,7 @@ def pool_preregistration(entries: list[PoolEntry]) -> str:
         "## Studies",
         f"{listed}Studies may be added later. One enters if it meets the rules under `include` below, can be "
         "interpreted, and is neither a planted control nor on a tutored host. None is left out for what it found. "
-        "The hash of each study's answers is recorded as they arrive, and replacing or withdrawing any is an amendment.",
+        "The hash of each study's answers is recorded as they arrive, and to replace or withdraw any is an amendment.",
         "## Analysis",
         "Every study is judged by the gates, priors and rules of the protocol whose hash is given below. If none is, "
         "they are those of the registration that all the studies share, or else the defaults.",

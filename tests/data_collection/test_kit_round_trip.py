@@ -8,6 +8,7 @@ from tiny_models import SMOL
 
 from selfother_stats import export, import_trials
 from selfother_stats.exchange.replies import answer_in
+from selfother_stats.exchange.unfinished import CUT
 from selfother_stats.trials.storage import load_trials
 
 pytestmark = pytest.mark.slow
@@ -43,14 +44,15 @@ def test_inspect(kind, kit):
     task = runpy.run_path("inspect_task.py")["selfother"]("base")
     options = {
         "model_args": {"device": "cpu"},
-        "max_tokens": 7,
+        "max_tokens": 12,
         "temperature": 0.5,
         "seed": 0,
         "epochs": 3,
         "display": "none",
     }
     (log,) = evaluate(task, f"hf/{SMOL}", log_dir="logs", log_format=kind, system_message=None, **options)
-    assert_imported(kit, f"logs/*.{kind}", [(each.id, each.output.completion) for each in log.samples])
+    replies = [(x.id, x.output.completion + CUT * (x.output.stop_reason == "max_tokens")) for x in log.samples]
+    assert_imported(kit, f"logs/*.{kind}", replies)
 
 
 def test_the_harness(kit, monkeypatch):

@@ -39,7 +39,7 @@ CASES = {
         [0.441194, 0.267244, 0.344945],
     ),
     "rma.mv(yi, vi, random = ~ 1 | band / trial), with ablat cut at 25 and 43": (
-        {"families": pd.cut(LATITUDE, [0, 25, 43, 60]).codes},
+        {"groupings": {"family": pd.cut(LATITUDE, [0, 25, 43, 60]).codes}},
         [0.247898, 0.072286],
         [-0.714823],
         [0.225761],

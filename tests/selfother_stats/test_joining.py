@@ -13,6 +13,7 @@ from selfother_stats.api.analyze import context_for
 from selfother_stats.api.import_trials import import_into
 from selfother_stats.api.register import attachment_for
 from selfother_stats.api.studies import open_study
+from selfother_stats.pooling.pool_registration import pool_entries, replacements
 from selfother_stats.registration.entries import entries_of
 from selfother_stats.study.editing import write_into
 from selfother_stats.trials.metadata import Metadata
@@ -204,3 +205,10 @@ def test_answers_that_arrived_cannot_change_without_a_reason(change, tmp_path):
     entries = json.loads(Path("pool.registration.json").read_bytes())["entries"]
     so.pool(file)
     assert json.loads(Path("pool.registration.json").read_bytes())["entries"] == entries
+
+
+def test_the_frozen_protocol_can_be_joined_and_its_pool_keeps_its_record_of_arrivals():
+    shutil.copytree(Path(__file__).parents[1] / "data/format-1/pool-with-arrivals", ".", dirs_exist_ok=True)
+    assert deviations(joined("a")) == []
+    (change,) = replacements(pool_entries(Path("pool.yaml")))
+    assert (change.changes[0].values, change.before.studies[-1]) == ({"label": "Lab D"}, "Lab D")

@@ -116,7 +116,7 @@ def test_a_wrong_value_in_a_results_file_is_named(tmp_path):
         redraw(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["format-1/claim-pool", "format-2", "format-2/pool"])
+@pytest.mark.parametrize("name", ["format-1/claim-pool", "format-2", "format-2/pool", "format-3/pool"])
 def test_a_frozen_sample_is_redrawn(name, tmp_path):
     stored = json.loads((ROOT / "tests/data" / name / "results.json").read_bytes())
     page = redraw(ROOT / "tests/data" / name, tmp_path).read_text("utf-8")

@@ -295,7 +295,7 @@ def test_inspect_runs_stay_apart_by_their_arguments_and_give_their_scores(tmp_pa
     write("a", [("20", "stop", 0.5), ("2", "max_tokens", 0)], model_path="/home/me/shy", device="cuda", api_key="sk-x")
     write("b", [("80", "stop", 0.75)], model_path="/home/me/rash", batch_size=4)
     logs = str(tmp_path / "*.eval")
-    assert ratings(logs) == [20, NAN, 80]
+    assert ratings(logs, choices=CHOICES.assign(adapter="/home/me/" + CHOICES["adapter"])) == [20, NAN, 80]
     assert behaviour(logs, map={"choices": {"choice": "scores.dare.value"}}, ratings=logs) == {
         "shy": 0.25,
         "rash": 0.75,

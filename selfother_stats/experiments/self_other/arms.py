@@ -6,7 +6,7 @@ import pandas as pd
 
 from selfother_stats.core.claim import Claim
 from selfother_stats.core.notice import headline
-from selfother_stats.core.record import Json
+from selfother_stats.core.record import Json, Row
 from selfother_stats.experiments.experiment import Analyzed, Experiment
 from selfother_stats.experiments.outcome import Context, Extra
 from selfother_stats.experiments.plan import BASE_ROW, Plan, Questions, Reading, Task, ToSampleReasons, ToTrain, Trained
@@ -34,7 +34,7 @@ def plan(study: Study) -> Plan:
     check_study(study, wording := load_wording(study))
     check_plan(study)
     of_base = [Questions(table, items) for table, items in study_items(study, wording).items()]
-    untrained = Reading("base", None, of_base, {"adapter": "base"}, BASE_ROW)
+    untrained = Reading("base", None, of_base, {"adapter": "base"}, BASE_ROW, shows_behaviour=True)
     base = Task("base", [[untrained]], [ToSampleReasons(wording)] if wording.content_cue else [])
     tasks = list(_tasks(study, wording, [each for each in of_base if each.table in ADAPTER_TABLES]))
     return Plan(base, lambda depth: tasks, described(study, wording), all_examples(study, wording))
@@ -47,14 +47,15 @@ def _tasks(study: Study, wording: Wording, asked: list[Questions]) -> Iterator[T
         yield Task(name, series, [ToTrain(run, wording) for run in runs], turn_of(runs[0], study))
     for name, adapter in listed_adapters(study).items():
         row = listed_row(adapter, name)
-        yield Task(name, [[Reading(name, adapter, asked, {"adapter": row["adapter"]}, row)]])
+        yield Task(name, [[Reading(name, adapter, asked, {"adapter": row["adapter"]}, row, shows_behaviour=True)]])
 
 
 def _checkpoints(run: Run, asked: list[Questions]) -> Iterator[Reading]:
     for number, point in enumerate(run.checkpoints, start=1):
         stop = headline("steering_stopped", run=run.name, unread=len(run.checkpoints) - number)
         if_last = stop if run.regime == "steering" else None
-        yield Reading(point.adapter, Trained(run, point), asked, {"adapter": point.adapter}, run.row(point), if_last)
+        columns: Row = {"adapter": point.adapter}
+        yield Reading(point.adapter, Trained(run, point), asked, columns, run.row(point), if_last, shows_behaviour=True)
 
 
 def check_plan(study: Study) -> None:

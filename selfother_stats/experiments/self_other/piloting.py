@@ -87,7 +87,7 @@ class Search:
         """`study` is the pilot's own."""
         self.study, self.wording = study, load_wording(study)
         self.asked = [Questions("choices", choice_items(study, self.wording.choices))]
-        base = Task("base", [[Reading("base", None, self.asked, {"adapter": "base"}, BASE_ROW)]])
+        base = Task("base", [[Reading("base", None, self.asked, {"adapter": "base"}, BASE_ROW, shows_behaviour=True)]])
         metadata = Metadata(lexicon=lexicon_of(study))
         self.plan = Plan(base, lambda _: [], metadata, all_examples(study, self.wording))
 
@@ -119,7 +119,10 @@ class Search:
         return runs
 
     def task(self, run: Run, points: Sequence[Checkpoint]) -> Task:
-        readings = [Reading(x.adapter, Trained(run, x), self.asked, {"adapter": x.adapter}, run.row(x)) for x in points]
+        readings = [
+            Reading(x.adapter, Trained(run, x), self.asked, {"adapter": x.adapter}, run.row(x), shows_behaviour=True)
+            for x in points
+        ]
         return Task(run.name, [readings], [ToTrain(run, self.wording)])
 
 

@@ -83,7 +83,8 @@ pool_options: >-
   The options are not the defaults: {{ changes | join("; ") }}.
 pool_changed: >-
   This analysis changes {{ changes | commas }}. {{ "As registered" if registered else "Without that" }}, the verdict is
-  {{ verdict }}{% if difference %}, at {{ difference | interval }}{% endif %}, from {{ studies | length }} studies.
+  {{ result.verdict }}{% if result.difference %}, at {{ result.difference | interval }}{% endif %}, from
+  {{ result.studies | length }} studies.
 unjudged_included: >-
   This is the wider pool. These results were made under other settings, and cannot be judged again without their trials:
   {{ studies | commas }}.
