@@ -252,5 +252,6 @@ class Pool(Pooled, Outcome):
             options = content.get("options")
             rope = options.get("rope") if isinstance(options, dict) else None
             kept = {key: value for key, value in content.items() if key != "sampler"}
+            kept["sentence"] = f"Verdict: {str(content.get('verdict')).replace('_', ' ')}."
             return kept | {"format": cls.FORMAT, "rope": rope, "checks": {"sampler": content.get("sampler")}}
         return from_format_1(content) if content.get("format_version") == 1 else content
