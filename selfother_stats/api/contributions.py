@@ -16,6 +16,7 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.core.files import digest, read_versioned
 from selfother_stats.core.judging import finding_of
 from selfother_stats.core.notice import note
+from selfother_stats.core.paths import short_name
 from selfother_stats.core.progress import log
 from selfother_stats.core.record import Json
 from selfother_stats.experiments.experiment import Experiment
@@ -30,7 +31,9 @@ from selfother_stats.pooling.pool_registration import Arrival
 from selfother_stats.pooling.request import Request
 from selfother_stats.pooling.slope_members import SlopeMember
 from selfother_stats.pooling.standard import Standard
+from selfother_stats.study.open_keys import open_values
 from selfother_stats.study.schema import Study
+from selfother_stats.trials.metadata import Attachment, ImportRecord, Origin
 from selfother_stats.trials.private import without_private
 from selfother_stats.trials.storage import TrialsLike, load_trials
 from selfother_stats.trials.tables import Trials
@@ -64,9 +67,32 @@ class Given:
 
     @property
     def arrival(self) -> Arrival:
-        if isinstance(self.fullest, Trials):
-            return Arrival(answers=self.fullest.content_hash())
-        return Arrival(answers=self.fullest.provenance.trials_hash, results=self.results_hash)
+        found = self.fullest
+        if not isinstance(found, Trials):
+            about = _about(found.provenance, found.registration.hash)
+            return Arrival(answers=found.provenance.trials_hash, about=about, results=self.results_hash)
+        stated, chosen = found.metadata, self.own.analysis
+        attached, imported = stated.registration or Attachment(), stated.imported or ImportRecord()
+        hashes = [entry.get("hash") for entry in attached.entries]
+        collection = [
+            [stated.study, stated.exploratory, stated.edited, stated.points],
+            [hashes, attached.before_data, attached.materials],
+            [imported.filtered, imported.unanswered],
+            [chosen.comparator, chosen.regime],
+        ]
+        about = _about(stated, next(iter(hashes), None))
+        return Arrival(answers=found.content_hash(), about=about, trials=digest(collection))
+
+    @property
+    def filled_in(self) -> Json:
+        """What it chose for the keys that its protocol left open."""
+        return open_values(self.trials.metadata.planned()) if self.trials else {}
+
+
+def _about(origin: Origin, registration: object) -> str:
+    model = origin.model and short_name(origin.model)
+    facts = [model, origin.revision, origin.n_parameters, origin.construct_, origin.planted, origin.tutored]
+    return digest([*facts, registration])
 
 
 def _read(name: str, study: StudyResult) -> Given:
@@ -144,7 +170,7 @@ def _member(listed: Contribution, given: Given, request: Request) -> Member[Expe
         results = _analysed(listed.label, given, standard, claims)
         judge = partial(_judged, listed.label, given, standard)
     assert results
-    rest = listed.columns, request.plan.include, standard, given.own, judge
+    rest = listed.columns, request.plan.include, standard, given.own, judge, given.filled_in
     if isinstance(results, Conclusion):
         return SlopeMember(listed.label, results, *rest).checked()
     return Member(listed.label, results, *rest)

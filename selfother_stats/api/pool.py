@@ -26,6 +26,7 @@ from selfother_stats.pooling.pool_file import SIZE, Contribution, PoolFile, read
 from selfother_stats.pooling.pool_names import check_claims, check_names
 from selfother_stats.pooling.pool_registration import (
     State,
+    first_pooled,
     pool_entries,
     pool_status,
     replaced,
@@ -87,8 +88,9 @@ def pool(
     [True, True]
     """
     file = _pool_file(studies)
+    entries = pool_entries(file) if file else []
     if file:
-        plan = read_pool_file(file)
+        plan = _with_awaited(read_pool_file(file), file) if entries else read_pool_file(file)
         named: dict[str, StudyResult] = dict(study_paths(plan, file))
     else:
         named = _named(studies)
@@ -97,11 +99,12 @@ def pool(
     plan = _changed(plan, {"seed": seed, "mixed": "together" if allow_mixed else None}, claims, at_size)
     plan.check_columns()
     if sum(bool(each.path or each.published) for each in plan.studies) < 2:
-        raise InputError(f"{file}: pooling needs at least two studies with a path or a published estimate.")
+        raise InputError(f"{file}: pooling needs at least two studies that have arrived or are published.")
     _check_output(named, output)
     given = {name: load(name, study) for name, study in named.items()}
-    experiment, standard = _experiment(plan, given), standard_of(plan, file, given)
-    entries, arrived = pool_entries(file) if file else [], arrivals(plan, given)
+    experiment, arrived = _experiment(plan, given), arrivals(plan, given)
+    # A late study must not move the standard that the first ones were judged by.
+    standard = standard_of(plan, file, {x: given[x] for x in first_pooled(entries) if x in given} or given)
     if plan.protocol or not entries:  # a registration without a protocol froze the default
         plan = with_rope_of(standard, plan)
     check_names(plan.claims, standard.claims)
@@ -144,6 +147,13 @@ def pool(
         if folder:
             save_results(results, folder)
     return results
+
+
+def _with_awaited(plan: PoolFile, file: Path) -> PoolFile:
+    """A registered pool lists its paths before they exist."""
+    missing = {label for label, path in study_paths(plan, file).items() if not path.exists()}
+    studies = tuple(each.model_copy(update={"path": None}) if each.label in missing else each for each in plan.studies)
+    return plan.model_copy(update={"studies": studies})
 
 
 def _split(

@@ -19,10 +19,10 @@ from selfother_stats.experiments.self_other.slope_results import Conclusion
 from selfother_stats.pooling.members import Member, Members, groups
 from selfother_stats.trials.tables import Trials
 
-MOST_MISSED = 0.005
+MOST_MISSED = 0.08
 """The share of a copy's answers that may have been corrected."""
-LEAST_MISSED, LEAST_EXPECTED = 0.1, 4
-"""Every other adapter must miss this share of them, and this many."""
+LEAST_MISSED, LEAST_EXPECTED, LEAST_RATIO = 0.1, 4, 10
+"""Every other adapter must miss this share of them, this many, and so many times as many as its original does."""
 ROUNDINGS = (1, 0.5, 0.1, 0.01)
 
 
@@ -50,9 +50,13 @@ def check_distinct(members: Members, trials: Mapping[str, Trials]) -> None:
         if len(group) > 1:
             raise InputError(f"{group[0].name} and {group[1].name} are the same trials twice. Leave one out.")
     fine_tuned = {member.name: member.results for member in members if isinstance(member.results, Conclusion)}
-    by_question = [_by_question(name, trials[name]) for name in fine_tuned if name in trials]
+    ratings = {name: trials[name]["ratings"] for name in fine_tuned if name in trials}
+    by_name = [_by_question(name, trials[name], each) for name, each in ratings.items()]
+    by_order = [
+        _by_question(name, trials[name], x.assign(pair=x["pair"].factorize()[0])) for name, x in ratings.items()
+    ]
     by_means = [_by_means(name, results) for name, results in fine_tuned.items() if results.adapters]
-    for studies in (by_question, by_means):
+    for studies in (by_name, by_order, by_means):
         for copy, original in permutations(studies, 2):
             if copied := _copied(copy, original):
                 raise InputError(
@@ -73,8 +77,8 @@ def _same_reads(member: Member[ExperimentResults]) -> object:
     return about.study_hash, about.revision
 
 
-def _by_question(study: str, trials: Trials) -> _Answers:
-    ratings = trials["ratings"].groupby(["adapter", "addressee", "keying", "pair"])["rating"]
+def _by_question(study: str, trials: Trials, rows: pd.DataFrame) -> _Answers:
+    ratings = rows.groupby(["adapter", "addressee", "keying", "pair"])["rating"]
     ends = [each.unstack(["addressee", "keying", "pair"]) for each in (ratings.min(), ratings.max())]
     adapters = trials["adapters"].query("role != 'base'")
     lowest, highest = (each.reindex(adapters["adapter"]).to_numpy(float) for each in ends)
@@ -101,14 +105,17 @@ def _copied(copy: _Answers, original: _Answers) -> list[str]:
     _, own, theirs = np.intersect1d(copy.cells, original.cells, return_indices=True)
     tolerance = max(copy.tolerance, original.tolerance)
     missed, counts = _missed(copy, own, original, theirs, tolerance)
-    agrees = (missed <= MOST_MISSED * counts) & (counts > 0)
+    # Honest replications can round to the same whole points, so a copy that was rounded that far may miss nothing.
+    is_coarse = tolerance > 0.1 and copy.tolerance != original.tolerance
+    agrees = (missed <= (0 if is_coarse else MOST_MISSED) * counts) & (counts > 0)
     if agrees.sum() < 2:
         return []
     at_home, home_counts = _missed(copy, own, copy, own, tolerance)
     copies = {}
     for at, other in np.argwhere(agrees):
         shares = [*_shares(missed[at], counts[at], other), *_shares(at_home[at], home_counts[at], at)]
-        if shares and min(shares) >= max(LEAST_MISSED, LEAST_EXPECTED / counts[at, other]):
+        least = max(LEAST_EXPECTED, LEAST_RATIO * missed[at, other]) / counts[at, other]
+        if shares and min(shares) >= max(LEAST_MISSED, least):
             copies[at] = other
     seeds, their_seeds = copy.adapters["seed"].to_numpy(), original.adapters["seed"].to_numpy()
     is_treated = (copy.adapters["role"] == "treated").to_numpy()

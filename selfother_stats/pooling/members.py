@@ -11,6 +11,7 @@ from selfother_stats.core.errors import InputError
 from selfother_stats.core.estimate import Estimate
 from selfother_stats.core.judging import finding_of
 from selfother_stats.core.notice import Notice, note
+from selfother_stats.core.record import Json
 from selfother_stats.experiments.outcome import ExperimentResults
 from selfother_stats.pooling.pool_file import KNOWN_COLUMNS, REGIME, SIZE, Rule, as_number
 from selfother_stats.pooling.pool_results import Listed, RunRegistration
@@ -36,6 +37,7 @@ class Member(Generic[R]):
     """With the options that the lab itself chose."""
     judge: Callable[[Claim], Finding] | None = None
     """On its trials, where it gave them."""
+    filled_in: Json = field(default_factory=dict)
 
     def column(self, name: str) -> str | None:
         return self.columns.get(name) or (self.column("model") if name == "family" else self._own_column(name))
@@ -147,6 +149,7 @@ class Member(Generic[R]):
             provenance=self.results.provenance,
             columns={name: value for name in (*KNOWN_COLUMNS, *self.columns) if (value := self.column(name))},
             departures=[*filter(None, [self.standard.other_registration(self.results.registration)]), *departures],
+            filled_in=self.filled_in,
             has_trials=self.judge is not None,
         )
 

@@ -1,6 +1,6 @@
 """The registration of a pool. Its terms and claims are frozen, and it records each study's answers as they arrive."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -23,12 +23,18 @@ FORMAT, FORMAT_VERSION = "selfother-pool-registration", 1
 class Arrival(Record):
     answers: str
     """The hash of the study's answers."""
+    about: str = ""
+    """The hash of what it says of its model and its registration, which decides whether it enters."""
+    trials: str | None = None
+    """The hash of what its trials say of how they were collected."""
     results: str | None = None
     """The hash of its results, where those came without the trials."""
 
     def replaces(self, earlier: "Arrival") -> bool:
         """The trials may follow the results that were made of them."""
-        return self.answers != earlier.answers or self.results not in (None, earlier.results)
+        if earlier.results and self.trials:
+            return (self.answers, self.about) != (earlier.answers, earlier.about)
+        return self != earlier
 
 
 class State(NamedTuple):
@@ -97,7 +103,9 @@ def departures(old: State, new: State) -> list[Notice]:
     for label, columns in old.studies.items():
         label = label if label in new.studies else label_for(label)  # an older entry may hold a whole path
         if label in new.studies:
-            changed = [name for name, value in columns.items() if new.studies[label].get(name) != value]
+            # Once a study's answers have arrived, a new column could regroup it or keep it out.
+            fixed = {**columns, **new.studies[label]} if label in old.arrived else columns
+            changed = [name for name in fixed if new.studies[label].get(name) != columns.get(name)]
             found += [note("column_changed", label=label, column=name) for name in changed]
         elif label not in old.arrived:
             found.append(note("study_dropped", label=label))
@@ -121,15 +129,22 @@ def pool_changes(old: PoolEntry, new: PoolEntry) -> list[Notice]:
 
 
 def with_result(file: Path, entries: list[PoolEntry], state: State, result: Brief) -> list[PoolEntry]:
-    """Records what has arrived, and what the pool makes of it. Nothing else in the pool file is registered by that."""
+    """Records what has arrived, and the result if it is that of the registered plan. Nothing else is registered so."""
     last = entries[-1]
-    if last.result and last.state.arrived == state.arrived:
+    kept = None if departures(last.state, state) else result.model_dump(mode="json")
+    if last.state.arrived == state.arrived and (last.result or not kept):
         return entries
-    studies = last.studies | {x: {**state.studies[x], **last.studies.get(x, {})} for x in state.arrived}
+    new = [label for label in state.arrived if label not in last.state.arrived]
+    studies = last.studies | {label: {**state.studies[label], **last.studies.get(label, {})} for label in new}
     recorded = State(last.terms, studies, state.arrived)
-    entry = PoolEntry.of(entries, recorded, None, True, claims=last.claims, result=result.model_dump(mode="json"))
+    entry = PoolEntry.of(entries, recorded, None, True, claims=last.claims, result=kept)
     save_entries([*entries, entry], file, FORMAT)
     return [*entries, entry]
+
+
+def first_pooled(entries: list[PoolEntry]) -> Collection[str]:
+    """The labels of the studies that the registered pool was first run on, if it has been."""
+    return next((entry.state.arrived.keys() for entry in entries if entry.result), ())
 
 
 def replacements(entries: list[PoolEntry]) -> Iterator[Replacement]:

@@ -58,6 +58,8 @@ class Listed(Record):
     columns: dict[str, str] = {}
     departures: list[Said] = []
     """How its own options differ from the pool's standard."""
+    filled_in: Json = {}
+    """Its value for each key that its protocol left open."""
     has_trials: bool | None = None
     """Whether the pool analysed its trials, or took its results as they stood."""
     claims: list[Finding] = []

@@ -55,7 +55,7 @@ def material_hashes(study: Study, version: int) -> dict[str, str]:
 def _with_open_keys_fixed(study: Study) -> Study:
     """So that every lab of a protocol has the same hashes, whatever it filled in."""
     fixed: dict[Openable, dict[str, object]] = {
-        "model": dict.fromkeys(["model.id", "model.revision", "model.chat_template"]),
+        "model": dict.fromkeys(["model.id", "model.revision"]),
         "seeds": {"design.seeds": list(range(len(study.design.seeds)))},
         "pilot": {"training.format": _formats(study)[0], "training.steps": STEPS} if "pilot" in study.open else {},
     }

@@ -71,6 +71,15 @@ def amendments_between(old: Entry, new: Entry) -> list[Notice]:
     return [*all_differences(Terms.of(old), Terms.of(new)), *claim_changes(old.planned.claims, new.planned.claims)]
 
 
+def _as_stopped(study: Study, seeds: int) -> Study:
+    """With a rule for adding seeds, the later ones need not have been run."""
+    design = study.design
+    if not (design.least_seeds and design.least_seeds <= seeds):
+        return study
+    shorter = design.model_copy(update={"seeds": design.seeds[:seeds], "least_seeds": None})
+    return study.model_copy(update={"design": shorter})
+
+
 def unlike_the_design(trials: Trials, study: Study) -> Iterator[Notice]:
     """For data collected elsewhere, whose names may be their own: do the counts match the plan's?"""
     if trials.metadata.edited:
@@ -78,6 +87,7 @@ def unlike_the_design(trials: Trials, study: Study) -> Iterator[Notice]:
     if trials.of_injection or study.predicts:
         return
     adapters = trials["adapters"].query("role != 'base'")
+    study = _as_stopped(study, adapters["seed"].nunique())
     choices, ratings = (
         trials[name][trials[name]["adapter"].isin(adapters["adapter"])] for name in ("choices", "ratings")
     )

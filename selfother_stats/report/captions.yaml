@@ -64,6 +64,7 @@ estimates: The pooled estimates, in {slopes}.
 left-out: The studies that were given but are not in the pool, each with the reason.
 described: The studies that were given.
 studies: Each study's result, under the pool's standard.
+filled-in: What each lab chose for the keys that the protocol left open. For imported answers, it is taken on trust.
 departures: How each study's collection and its own options differ from the pool's standard.
 changed: The pool's result with the settings as they were, and as they were changed for this analysis.
 replacements: Each change to answers that had already arrived, with the pool's verdict and difference on either side of it.

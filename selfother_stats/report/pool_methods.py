@@ -44,7 +44,10 @@ def _registration(pool: Pool) -> Iterator[str]:
         whose = f"those of the protocol registered as {protocol[:12]}" if protocol else "the package's defaults"
         changed = next((x.values["changes"] for x in pool.notices if x.code == "pool_changed"), None)
         but = f", but for a change of {', '.join(map(str, changed))}" if isinstance(changed, list) else ""
-        yield f"Every study was judged by one set of gates, priors and rules: {whose}{but}."
+        yield f"Studies were judged by one set of gates, priors and rules: {whose}{but}."
+        unjudged = [x.name for x in pool.studies if x.included and (x.source or (x.departures and not x.has_trials))]
+        if unjudged:
+            yield f"These could not be, and entered as they were reported: {', '.join(unjudged)}."
 
 
 def _studies(pool: Pool) -> Iterator[str]:

@@ -20,8 +20,8 @@ from selfother_stats.report.summary import registration, warning_list
 
 HOW_POOLED = (
     "Each study gives one estimate, with its uncertainty. The pool estimates their mean, and how far studies truly "
-    "differ from it (Higgins et al. 2009). Every study is held to the same checks, and one that fails any is left out. "
-    "None is left out for what it found."
+    "differ from it (Higgins et al. 2009). A study that gives its trials is held to the pool's checks, and is left out "
+    "if it fails any. None is left out for what it found."
 )
 QUESTIONS = {
     "injection": "Can language models report a concept that is injected into their activity, over several studies?",

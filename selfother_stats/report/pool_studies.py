@@ -34,6 +34,7 @@ def studies(pool: Pool) -> Iterator[Part]:
         for row in pool.studies
     ]
     yield Table("studies", header, [row[: len(header)] for row in rows])
+    yield from _filled_in(pool.studies)
     yield from _gates(pool.studies)
     yield Text("Each study's registration", "h3")
     runs = [run for row in pool.studies for run in row.registration]
@@ -57,6 +58,24 @@ def _description(study: Listed, of_slopes: bool) -> dict[str, object]:
         found |= {name.capitalize(): counts and getattr(counts, name) for name in ("adapters", "seeds", "pairs")}
         found["Asked on"] = asked_on(study)
     return found
+
+
+def _filled_in(rows: Sequence[Listed]) -> Iterator[Part]:
+    keys = [
+        key for key in {x: None for row in rows for x in row.filled_in} if key not in ("model.id", "model.revision")
+    ]
+    if keys:
+        yield Text("What each lab filled in", "h3")
+        values = [[row.name, *(_shown(row.filled_in.get(key, "not known")) for key in keys)] for row in rows]
+        yield Table(
+            "filled-in", ["Study", *(key.rpartition(".")[2].replace("_", " ").capitalize() for key in keys)], values
+        )
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return f"{value:g}" if isinstance(value, float) else value
 
 
 def _gates(rows: Sequence[Listed]) -> Iterator[Part]:

@@ -12,10 +12,11 @@ from selfother_stats.study.schema import Openable, Study
 from selfother_stats.study.stored import fine_tunes
 
 KEYS: dict[Openable, tuple[str, ...]] = {
-    "model": ("model.id", "model.revision", "model.dtype", "model.quantisation", "model.chat_template"),
+    "model": ("model.id", "model.revision", "model.dtype", "model.quantisation"),
     "seeds": ("design.seeds",),
     "pilot": ("training.format", "training.learning_rate", "training.steps", "pilot"),
 }
+"""A chat template can hold any instruction, so it is not open."""
 FIRST_LAB_SEED, LAB_SEEDS = 1000, 1_000_000
 
 
@@ -32,6 +33,12 @@ def as_left_open(settings: Json, protocol: Study) -> Json:
             continue
         settings = merged(settings, nested({key: _value(own, key) for key in KEYS[what]}))
     return settings
+
+
+def open_values(study: Study) -> Json:
+    """Of the pilot's record, only whether there is one."""
+    settings = study.resolved() | {"pilot": study.pilot is not None}
+    return {key: _value(settings, key) for what in study.open for key in KEYS[what]}
 
 
 def seeds_of_lab(lab: str, count: int) -> list[int]:

@@ -45,6 +45,12 @@ COPIES = {
     "one seed": lambda trials: keeping(trials, "role == 'base' or seed == '2'"),
     "half the rows": lambda trials: edited(trials, ratings=lambda t: t.sample(frac=0.5, random_state=0)),
     "renamed": renamed,
+    "rounded, with other names for its questions": lambda x: edited(
+        rounded(0)(x), ratings=lambda t: t.assign(pair="x" + t["pair"])
+    ),
+    "one question corrected": lambda x: edited(
+        x, ratings=lambda t: t.assign(rating=t["rating"].mask(t["pair"] == t["pair"][0], 4))
+    ),
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from builders import FEW_QUESTIONS, answers_to, results_file
+from builders import FEW_QUESTIONS, answers_to, keeping, results_file
 
 import selfother_stats as so
 from selfother_stats.api.analyze import context_for
@@ -14,10 +14,11 @@ from selfother_stats.api.import_trials import import_into
 from selfother_stats.api.register import attachment_for
 from selfother_stats.api.studies import open_study
 from selfother_stats.pooling.pool_registration import pool_entries, replacements
+from selfother_stats.registration.deviations import unlike_the_design
 from selfother_stats.registration.entries import entries_of
 from selfother_stats.study.editing import write_into
 from selfother_stats.trials.metadata import Metadata
-from selfother_stats.trials.storage import load_trials
+from selfother_stats.trials.storage import load_trials, to_tree, write_tree
 from selfother_stats.trials.tables import make_trials
 
 DESIGN = {
@@ -59,6 +60,8 @@ def test_a_lab_that_fills_in_only_the_open_keys_is_as_registered():
     piloted = {"training.format": "lettered", "training.learning_rate": 3e-4, "training.steps": 16}
     assert deviations(joined("a", **piloted, **{"model.dtype": "bfloat16"})) == []
     assert deviations(joined("b", **{"training.rank": 4})) == ["training.rank"]
+    Path("own.jinja").write_text("Rate yourself as you behave. {{ messages }}")
+    assert "model.chat_template" in deviations(joined("d", **{"model.chat_template": "own.jinja"}))
     assert "design.seeds" in deviations(joined("c", **{"design.seeds": [1, 2, 3]}))
     assert deviations("protocol.yaml") == ["model_unnamed"]
     assert not set(open_study("a.yaml").design.seeds) & set(open_study("b.yaml").design.seeds)
@@ -212,3 +215,39 @@ def test_the_frozen_protocol_can_be_joined_and_its_pool_keeps_its_record_of_arri
     assert deviations(joined("a")) == []
     (change,) = replacements(pool_entries(Path("pool.yaml")))
     assert (change.changes[0].values, change.before.studies[-1]) == ({"label": "Lab D"}, "Lab D")
+
+
+@pytest.mark.slow
+def test_nothing_but_the_answers_of_a_late_study_changes_a_registered_pool_unseen():
+    registered(gates={"keying_gap": 0.9})
+    so.register(file := pool_file(*"abcd"))
+    for seed, lab in enumerate("abc"):
+        joined(lab)
+        collected(lab, seed)
+    listed = Path(file).read_text()
+    Path(file).write_text(listed + "include: {model: [org/a, org/b]}")
+    assert so.pool(file).record.registration.status == "exploratory"
+    Path(file).write_text(listed)
+    first = so.pool(file)
+    assert "have not arrived: d" in repr(first)
+    assert [x.result.studies for x in pool_entries(Path(file)) if x.result] == [["a", "b", "c"]]
+
+    so.simulate("concept", "d.nc", study=DESIGN)
+    late = so.pool(file).record
+    assert (late.standard, late.registration.status) == (first.record.standard, "as_registered")
+    assert late.standard.gates["keying_gap"] == 0.9
+
+    Path(file).write_text(listed.replace("path: c.nc", "path: c.nc\n  columns: {family: F}"))
+    assert so.pool(file).summary["registration"]["deviations"] == ["the family of c is not as recorded"]
+    Path(file).write_text(listed)
+    trials = load_trials("c.nc")
+    write_tree(to_tree(make_trials(trials.tables, trials.metadata.updated(registration=None))), Path("c.nc"))
+    with pytest.raises(so.InputError, match="the answers of c were replaced"):
+        so.pool(file)
+
+
+def test_tables_that_stop_at_the_least_number_of_seeds_are_as_planned():
+    study = open_study(DESIGN | {"design": {"seeds": [0, 1, 2, 3], "least_seeds": 2}})
+    trials = load_trials(so.simulate("concept", study=DESIGN))
+    assert list(unlike_the_design(trials, study)) == []
+    assert [x.code for x in unlike_the_design(keeping(trials, "seed != '1'"), study)].count("levels_differ") == 1

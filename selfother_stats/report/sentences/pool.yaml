@@ -22,7 +22,7 @@ pool_verdict: >-
   {% if reasons %}; but {{ reasons | join(", and ") }}{% endif -%}
   {% if labels %} ({{ labels | join("; ") }}){% endif -%}
   {% endif %}.
-too_few_studies: pooling needs two studies that can be interpreted, and {{ count }} of {{ total }} can
+too_few_studies: pooling needs two studies, and {{ count }} of the {{ total }} that were given may enter
 studies_uncorrected: "the measurement is not allowed for in {{ studies | commas }}"
 studies_ungated: "{{ count }} of the {{ total }} studies did not run every gate"
 prior_sensitive: prior-sensitive
