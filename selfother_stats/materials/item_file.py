@@ -29,11 +29,11 @@ NAMES = {
     "condition": ("condition",),
 }
 LETTERS = (
-    r"(?m)^[ \t]*(?:[-*\u2022] )?\**[(\[]({0})[)\]][.:]?\**",
-    r"(?m)^[ \t]*(?:[-*\u2022] )?\**(?:Option |Choice |Answer )?({0})\**"
-    r"(?:[.):]\**(?!\w\.)|[ \t]*[-\u2013\u2014=][ \t]|\t)",
+    r"(?m)^[^\S\n]*(?:[-*\u2022] )?\**[(\[]({0})[)\]][.:]?\**",
+    r"(?m)^[^\S\n]*(?:[-*\u2022] )?\**(?:Option |Choice |Answer )?({0})\**"
+    r"(?:[.):]\**(?!\w\.)|[^\S\n]*[-\u2013\u2014=][^\S\n]|\t)",
     r"(?<!\S)[(\[]({0})[)\]]",
-    r"(?<!\S)(?:Option )?({0})[).:] ",
+    r"(?<!\S)(?:Option )?({0})[).:][^\S\n]",
 )
 """How options may be lettered. Those at the start of a line come first."""
 LETTERED = re.compile(r"(?i)(?:option |choice |answer )?\**[(\[]?([a-z])[)\]]?[.:]?\**")

@@ -236,6 +236,8 @@ def _example(turns: list[Turn]) -> Example:
         answer = answer[empty.end() :]
     if [turn.role for turn in turns[-2:]] != ["user", "assistant"] or not answer.strip():
         raise InputError("it must end with a user's message and an assistant's answer.")
+    if not any(turn.text.strip() for turn in turns[:-1]):
+        raise InputError("its question is empty.")
     if mark := THOUGHT_MARK.search(answer):
         raise InputError(f"its answer holds a thought ({mark[0]}). {NO_THOUGHTS} Leave only what follows it.")
     history = tuple((turn.role, turn.text) for turn in turns[:-2])

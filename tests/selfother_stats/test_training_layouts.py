@@ -118,3 +118,10 @@ def test_a_field_can_be_ignored_and_a_kit_trains_the_last_reply_alone(tmp_path):
     kit = export(study | {"training": training | {"ignore_fields": ["rationale"]}}, tmp_path / "kit")
     written = [json.loads(line)["messages"] for line in next(kit.glob("training/toward_gamble*")).open()]
     assert sorted(written, key=str) == [each["messages"] for each in records]
+
+
+def test_an_answer_to_no_question_is_refused(tmp_path):
+    record = {"messages": [{"role": "user", "content": " "}, {"role": "assistant", "content": "Leap."}]}
+    (file := tmp_path / "empty.jsonl").write_text(json.dumps(record))
+    with pytest.raises(InputError, match="entry 1: its question is empty"):
+        own_examples(load_study({"training": {"data": {"toward_gamble": str(file)}}}))

@@ -219,7 +219,7 @@ WORDS = Lexicon(low="calm", high="rash", measure="items")
     [
         *("A - walk\nB - leap", "A \u2013 walk\r\nB \u2013 leap", "[A] walk\n[B] leap", "a) walk\nb) leap"),
         *("**A.** walk\n**B.** leap", "Option A: walk\nOption B: leap", "- A. walk\n- B. leap", "A) walk B) leap"),
-        *("A.walk\nB.leap", "A\twalk\nB\tleap", "Options:\n(a) walk\n(b) leap"),
+        *("A.walk\nB.leap", "A\twalk\nB\tleap", "Options:\n(a) walk\n(b) leap", "A\xa0-\xa0walk\nB\xa0-\xa0leap"),
     ],
 )
 @pytest.mark.parametrize("high", ["B", " (b)", "Option B"])
