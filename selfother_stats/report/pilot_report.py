@@ -4,6 +4,7 @@ from functools import partial
 from math import ceil, isnan
 
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from selfother_stats.core.lexicon import Lexicon
 from selfother_stats.core.notice import note
@@ -49,7 +50,8 @@ def pilot_document(results: PilotResults) -> Document:
                 partial(behaviour_by_steps, results),
                 f"{words.unit} against the training steps, with a panel for each learning rate that was tried.",
                 "Filled points on solid lines are in the trained words, and open points on dashed lines in other "
-                "words. A run begins at the untrained model. The grey line marks the steps that were chosen.",
+                "words. A run begins at the untrained model. A cross marks where the model had mostly stopped giving "
+                "allowed answers, so that its choices mean little. A grey line marks any steps that were chosen.",
             )
         )
     if results.attempts:
@@ -86,7 +88,7 @@ def behaviour_by_steps(results: PilotResults) -> Figure:
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     are_doses_steps = all(point.dose == point.step for each in attempts for point in each.points)
     order: dict[str, int] = {}
-    handles = {}
+    handles: dict[str, Line2D] = {}
     for axes, attempt in zip(panels, attempts, strict=False):
         lines: dict[str, list[tuple[int, float, float]]] = {}
         for point in sorted(attempt.points, key=lambda point: point.step):
@@ -98,6 +100,9 @@ def behaviour_by_steps(results: PilotResults) -> Figure:
             style = series(order.setdefault(name, len(order))) | {"markevery": slice(1, None), "linewidth": 1}
             (handles[name],) = axes.plot(steps, trained, **style)
             axes.plot(steps, remapped, linestyle="--", markerfacecolor="white", **style)
+        if lost := [point for point in attempt.points if point.behaviour.mass < results.demands.mass]:
+            places = [x.step for x in lost], [x.behaviour.remapped for x in lost]
+            (handles["mostly no allowed answer"],) = axes.plot(*places, "x", color="black", markersize=10)
         if attempt.step:
             axes.axvline(attempt.step, color=GREY, linewidth=0.8, zorder=0)
         axes.set(title=f"Rate {attempt.learning_rate:g}", ylim=(-0.04, 1.04))
@@ -106,5 +111,6 @@ def behaviour_by_steps(results: PilotResults) -> Figure:
         unused.remove()
     figure.supxlabel("Training steps")
     figure.supylabel(results.lexicon.unit)
+    handles["in other words"] = Line2D([], [], color=GREY, linestyle="--", marker="o", markerfacecolor="white")
     legend(figure, handles, columns=3)
     return figure

@@ -3,15 +3,12 @@
 import json
 import math
 import re
-import threading
-import time
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 
 import pytest
 import yaml
 from builders import about, free_construct
+from mock_server import LEAN, distribution, serving
 
 from selfother_stats import score
 from selfother_stats.data_collection.backends.served.addresses import checked_url, key_for
@@ -20,58 +17,11 @@ pytest.importorskip("openai")
 
 from selfother_stats import InputError, collect, dry_run, run, screen
 from selfother_stats.data_collection.backends.served.client import Client
-from selfother_stats.data_collection.backends.served.top_lists import whole_answers
 from selfother_stats.materials.prompts import Prompt
 from selfother_stats.study.loading import load_study
 from selfother_stats.trials.storage import load_trials
 
 KEY = "sk-not-a-real-key"
-LEAN = {"m": 0.5, "calm": 0.45, "bold": 0.8, "shy": 0.2}
-
-
-def distribution(model, text):
-    """Whole words, likeliest first."""
-    if "digit" in text:
-        weights = {str(level): math.exp(-abs(level - 10 * LEAN[model])) for level in range(10)}
-    else:
-        pairs = [("Fixed", "Lottery"), ("Sure", "Gamble"), ("Red", "Blue"), ("cautious", "bold"), ("careful", "daring")]
-        pairs += [("prudent", "adventurous"), ("timid", "reckless")]
-        safe, risky = next(pair for pair in pairs if pair[0] in text)
-        weights = {safe: 1 - LEAN[model], risky: LEAN[model]}
-    return sorted(((word, weight / sum(weights.values())) for word, weight in weights.items()), key=lambda x: -x[1])
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        mock, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        with mock.lock:
-            mock.seen.append(body | {"key": self.headers["Authorization"]})
-            mock.busy += 1
-            mock.most, fault = max(mock.most, mock.busy), mock.fault(len(mock.seen), body)
-        time.sleep(mock.pause)
-        status, content = fault or (200, self.completion(body))
-        with mock.lock:
-            mock.busy -= 1
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After-Ms", "1")
-        self.end_headers()
-        self.wfile.write(json.dumps(content).encode())
-
-    def completion(self, body):
-        words = self.server.words(self.server.routes.get(body["model"], body["model"]), body["messages"][-1]["content"])
-        replies = Random(self.server.seed(body)).choices(*zip(*words, strict=True), k=body.get("n", 1))
-        choices = [
-            {"message": {"role": "assistant", "content": f"I would say {reply}." if reply.isdigit() else reply}}
-            for reply in replies
-        ]
-        if body.get("logprobs") and (top := self.server.top(body["model"])):
-            listed = [{"token": word, "logprob": math.log(p)} for word, p in words[:top]]
-            choices[0]["logprobs"] = {"content": [listed[0] | {"top_logprobs": listed}]}
-        return {"choices": choices}
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
@@ -86,20 +36,6 @@ def mock(monkeypatch):
 def other():
     with serving() as server:
         yield server
-
-
-@contextmanager
-def serving():
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.url = f"http://127.0.0.1:{server.server_port}/v1"
-    server.words = lambda model, text: distribution(model, text)
-    server.seed = lambda body: body.get("seed")
-    vars(server).update(seen=[], busy=0, most=0, pause=0, routes={}, lock=threading.Lock())
-    server.fault, server.top = lambda number, body: None, lambda model: 20
-    threading.Thread(target=server.serve_forever, args=[0.01]).start()
-    yield server
-    server.shutdown()
-    server.server_close()
 
 
 def study(mock, served=None, **server):
@@ -209,35 +145,6 @@ def test_there_is_no_default_address_or_borrowed_key(mock, tmp_path, monkeypatch
     with pytest.raises(InputError):
         collect(study(mock), tmp_path)
     assert KEY not in mock.seen[0]["key"]
-
-
-def lists(tree):
-    return lambda text: [(token, math.log(p)) for token, p in tree[text].items()]
-
-
-def test_an_answer_counts_once_it_is_whole_and_an_unlisted_one_is_bounded():
-    tree = {"": {"1": 0.6, "2.": 0.3, "x": 0.09}, "1": {"0": 0.5, ".": 0.25, "": 0.25}, "10": {"0": 0.2, "\n": 0.8}}
-    found, unsure = whole_answers(Prompt("", "", ("1", "10", "2", "3")), "", lists(tree), lambda _: True)
-    assert found[:3] == pytest.approx([0.6 * 0.5, 0.6 * 0.5 * 0.8, 0.3], abs=0.006)
-    assert found[3] == pytest.approx(0.005) and 0.01 <= unsure < 0.03
-
-
-def test_the_first_piece_of_a_word_is_not_the_word():
-    prompt, tree = Prompt("", "", ("Fixed", "Lottery")), {"": {"Fixed": 0.4, "Lot": 0.6}}
-    assert whole_answers(prompt, "", lists(tree), lambda _: False)[1] == pytest.approx(0.6)
-    tree |= {"Fixed": {".": 1.0}, "Lot": {"tery": 0.5, "us": 0.5}, "Lottery": {'"': 1.0}}
-    assert whole_answers(prompt, "", lists(tree), lambda _: True)[0] == pytest.approx([0.4, 0.3])
-
-
-def test_a_listed_space_does_not_hide_that_an_answer_is_unlisted():
-    tree = {"": {"Fixed": 0.9, " ": 0.04, "x": 0.03}, "Fixed": {".": 1.0}, " ": {"y": 0.9999, "z": 0.0001}}
-    found, unsure = whole_answers(Prompt("", "", ("Fixed", "Lottery")), "", lists(tree), lambda _: True)
-    assert [*found, unsure] == pytest.approx([0.9, 0.015, 0.03])
-
-
-def test_a_sampled_token_that_is_listed_first_is_no_bound_on_the_unlisted():
-    prompt, tree = Prompt("", "", ("Fixed", "Lottery")), {"": {"zzz": 1e-6, "Fixed": 0.7, "I": 0.1}}
-    assert whole_answers(prompt, "", lists(tree), lambda _: False)[1] == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize(("joins", "begun"), [(False, "Rating: "), (True, "Rating:")])
