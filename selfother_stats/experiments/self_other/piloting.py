@@ -213,10 +213,12 @@ class _Trying:
 
     def _could_have_transferred(self, arm: str, step: int) -> bool:
         """Likewise in other words, which spares the other arm too."""
-        found, least = self._at(arm, self.top, step).remapped, self.demands.ratio * self.demands.shift
-        if isnan(found) or isnan(least):
+        found, sign = self._at(arm, self.top, step), DIRECTIONS[arm]
+        if isnan(found.remapped) or isnan(self.demands.ratio):
             return True
-        return any(DIRECTIONS[arm] * (found - start) >= least for start in (self.untrained.remapped, 0.5))
+        most = max(sign * (found.remapped - start) for start in (self.untrained.remapped, 0.5))
+        least_trained = min(sign * (found.trained - start) for start in (self.untrained.trained, 0.5))
+        return most >= self.demands.ratio * max(least_trained, self.demands.shift)
 
     def _moved(self, arm: str, step: int) -> bool:
         return self._shifts(arm, self.top, step)[0] >= self.demands.shift
