@@ -28,8 +28,8 @@ def _notebook():
 
 def _studies():
     text = (REPORTS / "README.md").read_text("utf-8").replace("../docs/", "../")
-    yield "studies/README.md", re.sub(r"/(report|screen)\.md\)", r"/\1.html)", text)
-    for saved in [*REPORTS.glob("*/results.json"), *REPORTS.glob("*/screen.json")]:
+    yield "studies/README.md", re.sub(r"/(report|screen|pilot)\.md\)", r"/\1.html)", text)
+    for saved in [*REPORTS.glob("*/results.json"), *REPORTS.glob("*/screen.json"), *REPORTS.glob("*/pilot.json")]:
         with tempfile.TemporaryDirectory() as folder:
             page = so.redraw(saved, folder)
             yield f"studies/{saved.parent.name}/{page.name}", page.read_bytes()

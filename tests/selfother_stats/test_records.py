@@ -12,14 +12,15 @@ from selfother_stats import InputError, Results, redraw
 from selfother_stats.api.results import outcome_kinds
 from selfother_stats.core.notice import headline, note
 from selfother_stats.experiments.self_other.hosting import Screening
+from selfother_stats.experiments.self_other.pilot_results import PilotResults
 from selfother_stats.report.english import english, templates
 from selfother_stats.study.host import open_host
 
 ROOT = Path(__file__).parents[2]
-KINDS = outcome_kinds() | {Screening.FORMAT: Screening}
+KINDS = outcome_kinds() | {Screening.FORMAT: Screening, PilotResults.FORMAT: PilotResults}
 SAVED = sorted(
     path
-    for name in ("results", "screen")
+    for name in ("results", "screen", "pilot")
     for top in ("tests/data", "reports")
     for path in (ROOT / top).rglob(f"{name}.json")
 )
