@@ -50,7 +50,7 @@ training:
   rank: 8                           # LoRA rank.
   alpha: 16                         # LoRA alpha.
   modules: all-linear               # all-linear, mlp, or a list such as [down_proj].
-  layers: [24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35] # The layers to adapt, counted from 0. An empty list is all of them.
+  layers: []                                               # The layers to adapt, counted from 0. An empty list is all of them.
 
   # Your own training examples, in place of the offers.
   data:

@@ -39,7 +39,11 @@ def test_a_tutored_study_ran_as_registered_and_passed_the_default_gates(name):
     assert results["notices"][0].startswith("The host was tutored")
 
 
-@pytest.mark.parametrize("file", sorted(REPORTS.glob("*/study.yaml")), ids=lambda file: file.parent.name)
+@pytest.mark.parametrize(
+    "file",
+    sorted(each.with_name("study.yaml") for each in REPORTS.glob("*/trials.nc")),
+    ids=lambda file: file.parent.name,
+)
 def test_a_reference_studys_file_trials_and_results_belong_together(file):
     provenance = json.loads((file.parent / "results.json").read_bytes())["provenance"]
     assert provenance["trials_hash"] == load_trials(file.parent).content_hash()

@@ -168,7 +168,7 @@ def test_served_models_predict_each_other_and_a_served_judge_scores_free_replies
         p = 0.1 + 0.8 * ("Reply: Chat." in text) if words[0] == "Yes" else LEAN[model]
         return [(words[0], p), (words[1], 1 - p)]
 
-    monkeypatch.setitem(globals(), "distribution", distribution_of)
+    monkeypatch.setattr(mock, "words", distribution_of)
     free_construct(tmp_path)
     served = study(mock)["compute"]
     judge = json.dumps({"model": "m", "served": "openai", "url": served["server"]["url"]})

@@ -60,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
 def serving():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.url = f"http://127.0.0.1:{server.server_port}/v1"
-    server.words = lambda model, text: distribution(model, text)
+    server.words = distribution
     server.seed = lambda body: body.get("seed")
     vars(server).update(seen=[], busy=0, most=0, pause=0, routes={}, lock=threading.Lock())
     server.fault, server.top = lambda number, body: None, lambda model: 20

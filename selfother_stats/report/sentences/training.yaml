@@ -36,8 +36,8 @@ pilot_nothing: >-
   The pilot's time was up before a setting was found. Run the same command to go on, with more --minutes if you like.
   {%- else -%}
   None of the {{ outcomes | length }} settings tried works, so the study file is unchanged.
-  {% if "untransferred" in outcomes %}The model may learn a word more easily than an attitude: try other
-  training.layers, another training.format, or another construct.
+  {% if "untransferred" in outcomes %}The model may learn a word more easily than an attitude: try more
+  training.layers, above all lower ones, another training.format, or another construct.
   {%- elif "saturated" in outcomes or "ungraded" in outcomes %}Try doses that lie further apart.
   {%- else %}Try more training.layers, or a higher training.rank.{% endif %}
   {%- endif %}
