@@ -16,7 +16,8 @@ def test_an_answer_counts_once_it_is_whole_and_an_unlisted_one_is_bounded():
     tree = {"": {"1": 0.6, "2.": 0.3, "x": 0.09}, "1": {"0": 0.5, ".": 0.25, "": 0.25}, "10": {"0": 0.2, "\n": 0.8}}
     found, unsure = whole_answers(Prompt("", "", ("1", "10", "2", "3")), "", lists(tree), lambda _: True)
     assert found[:3] == pytest.approx([0.6 * 0.5, 0.6 * 0.5 * 0.8, 0.3], abs=0.006)
-    assert found[3] == pytest.approx(0.005) and 0.01 <= unsure < 0.03
+    assert found[3] == pytest.approx(0.005)
+    assert 0.01 <= unsure < 0.03
 
 
 def test_the_first_piece_of_a_word_is_not_the_word():
