@@ -68,7 +68,8 @@ def _mixed(members: Members, allowed: bool) -> Iterator[Notice]:
 def _not_independent(members: Members) -> Iterator[Notice]:
     real = [member for member in members if not member.results.provenance.simulation]
     for what, column in (("construct", "construct"), ("base model", "family")):
-        if unknown := [member for member in real if member.column(column) is None]:
+        unknown = [member for member in real if member.column(column) is None]
+        if unknown:
             yield warning("not_recorded", what=what, studies=names(unknown))
     shared = {
         "model": groups(members, lambda member: member.column("family")),

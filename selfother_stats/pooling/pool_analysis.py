@@ -51,9 +51,11 @@ def pool_members(members: Members, request: Request, checks: bool = True) -> tup
     found = Pooled(reasons=[note("too_few_studies", count=len(admission.eligible), total=len(members))])
     if included:
         found = meta.headline
-    claims, refits = _findings(basis), _checks(basis) if checks and included else PoolChecks()
+    claims = _findings(basis)
+    refits = _checks(basis) if checks and included else PoolChecks()
     found = found.model_copy(update={"labels": [*_labels(included, refits), *found.labels]})
-    main, provenance = basis.quantities.subjects.get(meta.MAIN) if meta.MAIN else None, _provenance(members, included)
+    main = basis.quantities.subjects.get(meta.MAIN) if meta.MAIN else None
+    provenance = _provenance(members, included)
     has_wider = 0 < len(included) < len(admission.eligible)
     pool = Pool(
         **dict(found),
@@ -125,8 +127,7 @@ def _trends(subject: Subject, request: Request) -> list[Trend]:
 
 def _spread(claim: Claim, basis: PoolBasis) -> PooledClaim:
     subject = basis.quantities.subjects[claim.statement.names[0]]
-    fits, quantity = subject.fits, subject.quantity
-    having = [at for at, each in enumerate(fits.studies) if quantity in each]
+    fits, quantity, having = subject.fits, subject.quantity, subject.having
     studies = {subject.members[at].name: fits.studies[at][quantity] for at in having}
     if len(studies) < 2:
         return PooledClaim(claim=claim.name, quantity=quantity, studies=studies)
@@ -182,21 +183,27 @@ def _provenance(members: Members, included: Members) -> PoolProvenance:
 
 
 def _standing(members: Members, included: Members, request: Request) -> Iterator[Notice]:
-    if changed_by_file := [f"{column} of {member.name}" for member in members for column in member.overridden]:
+    changed_by_file = [f"{column} of {member.name}" for member in members for column in member.overridden]
+    if changed_by_file:
         yield headline("overridden", columns=changed_by_file)
-    if simulated := [member for member in included if member.results.provenance.simulation]:
+    simulated = [member for member in included if member.results.provenance.simulation]
+    if simulated:
         yield headline("pool_simulated", every=len(simulated) == len(included), studies=names(simulated))
     statuses = Counter(member.column("registration") for member in included)
     standing = request.registration.sentence if request.registration.hash else None
     yield headline("pool_standing", registration=standing, statuses=dict(sorted(statuses.items())))
-    if awaited := [each.label for each in request.plan.studies if not (each.path or each.published)]:
+    awaited = [each.label for each in request.plan.studies if not (each.path or each.published)]
+    if awaited:
         yield headline("awaited", studies=awaited)
     usual, used = (each.model_dump(exclude={"seed", "allow_mixed"}) for each in (request.defaults, request.options))
-    if changed := [change.notice for change in changes(usual, used)]:
+    changed = [change.notice for change in changes(usual, used)]
+    if changed:
         yield headline("pool_options", changes=changed)
-    if unjudged := [member for member in included if not member.is_judged]:
+    unjudged = [member for member in included if not member.is_judged]
+    if unjudged:
         yield headline("unjudged_included", studies=names(unjudged))
-    if request.standard.settings and (as_they_were := [member for member in included if not member.judge]):
+    as_they_were = [member for member in included if not member.judge]
+    if request.standard.settings and as_they_were:
         yield headline("not_analysed_again", studies=names(as_they_were))
 
 
@@ -208,7 +215,8 @@ def _cautions(pool: Pool) -> Iterator[Notice]:
     for row in checks.prior_sensitivity:
         if row.changed:
             yield warning("tau_prior_matters", factor=row.factor, reading=row.reading, verdict=row.verdict)
-    if decisive := [row.left_out for row in checks.influence if row.changed]:
+    decisive = [row.left_out for row in checks.influence if row.changed]
+    if decisive:
         yield warning("influential_studies", studies=decisive)
     fits: Sequence[Any] = [*checks.sampler, *pool.trends, *checks.prior_sensitivity, *checks.influence]
     if not all(each.converged for each in fits):

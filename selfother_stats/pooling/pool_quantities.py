@@ -38,13 +38,18 @@ class Subject:
     _moderations: dict[str, Moderation] = field(default_factory=dict, init=False)
 
     def moderated(self, moderator: Moderator) -> Moderation:
-        having = [at for at, each in enumerate(self.fits.studies) if self.quantity in each]
+        having = self.having
         found = Moderation(moderator, [self.members[at] for at in having], self.fits.only(having), self.quantity)
         return self._moderations.setdefault(moderator.column, found)
 
     @property
+    def having(self) -> list[int]:
+        """The positions of the studies that estimate it."""
+        return [at for at, each in enumerate(self.fits.studies) if self.quantity in each]
+
+    @property
     def count(self) -> int:
-        return sum(self.quantity in each for each in self.fits.studies)
+        return len(self.having)
 
 
 class Contrast(NamedTuple):
